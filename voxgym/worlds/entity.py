@@ -1,0 +1,154 @@
+"""What a cell of a gridworld is: a wall, a door, the agent and so on."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from voxgym.worlds import fields
+from voxgym.worlds.cells import FIXED, RIGID
+from voxgym.worlds.limits import MAX_BOX_DEPTH, MAX_SIDE
+
+KINDS = ("wall", "floor", "door", "key", "ball", "box", "goal", "lava", "agent")
+CARRIABLE = ("key", "ball", "box")
+# These three are in the order of MiniGrid's indices.
+COLORS = ("red", "green", "blue", "purple", "yellow", "grey")
+DOOR_STATES = ("open", "closed", "locked")
+DIRECTIONS = ("east", "south", "west", "north")
+
+Region = tuple[int, int, int, int]
+
+_KEYS = ("kind", "color", "state", "direction", "contains", "region")
+_ONLY_FOR = {"state": "door", "direction": "agent", "contains": "box"}
+# MiniGrid has no default for a door or a box. Blue lets the default key open the default door.
+_DEFAULT_COLORS = dict.fromkeys(KINDS, "blue") | {
+    "wall": "grey",
+    "goal": "green",
+    "lava": "red",
+    "agent": "red",
+}
+
+
+@dataclass(frozen=True, init=False)
+class Entity:
+    """One thing in a gridworld. Words may be given in any letter case, and read back in lower case.
+
+    Attributes:
+        kind: One of `KINDS`.
+        color: One of `COLORS`, or "random". Lava and the agent are always red.
+        state: A door's, one of `DOOR_STATES` ("closed" by default). None for other kinds.
+        direction: The agent's, one of `DIRECTIONS` ("east" by default) or "random". None for other kinds.
+        contains: What a box holds, if anything.
+        region: `(x_min, y_min, x_max, y_max)`, inclusive and y-up. Each reset moves the entity to a
+            uniformly drawn free cell there. None for an entity that starts where it is drawn.
+        extras: Keys that the format gives no meaning to. They are saved again.
+    """
+
+    kind: str
+    color: str
+    state: str | None
+    direction: str | None
+    contains: Entity | None
+    region: Region | None
+    extras: Mapping[str, Any] = field(hash=False, repr=False)
+    # A save writes the fields that the author wrote, so that it neither adds nor drops a default.
+    _stated: tuple[str, ...] = field(init=False, compare=False, repr=False)
+
+    def __init__(
+        self,
+        kind: str,
+        color: str | None = None,
+        state: str | None = None,
+        direction: str | None = None,
+        contains: EntityLike | None = None,
+        region: Sequence[int] | None = None,
+        extras: Mapping[str, Any] | None = None,
+    ) -> None:
+        given = zip(_KEYS, (kind, color, state, direction, contains, region), strict=True)
+        stated = tuple(key for key, value in given if value is not None)
+        kind = fields.word(kind, "entity.kind", KINDS)
+        for key, owner in _ONLY_FOR.items():
+            if key in stated and kind != owner:
+                raise ValueError(f"entity.{key} is accepted only where entity.kind is {owner}, not {kind}")
+        if kind == "door":
+            state = "closed" if state is None else fields.word(state, "entity.state", DOOR_STATES)
+        if kind == "agent":
+            direction = "east" if direction is None else direction
+            direction = fields.word(direction, "entity.direction", (*DIRECTIONS, "random"))
+        vars(self).update(
+            kind=kind,
+            color=_color(color, kind),
+            state=state,
+            direction=direction,
+            contains=None if contains is None else _content(contains),
+            region=None if region is None else _region(region),
+            extras=fields.unknown_keys(extras or {}, _KEYS, "entity."),
+            _stated=stated,
+        )
+
+    @classmethod
+    def of(cls, value: EntityLike) -> Entity:
+        """Returns `value` as an entity, whether it is one already or the dict that a file holds."""
+        if isinstance(value, Entity):
+            return value
+        data = fields.record(value, "entity", required=("kind",))
+        return cls(**{key: data[key] for key in _KEYS if key in data}, extras=data)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Returns the dict that a file holds."""
+        data = {key: getattr(self, key) for key in self._stated}
+        if self.contains is not None:
+            data["contains"] = self.contains.to_dict()
+        if self.region is not None:
+            data["region"] = list(self.region)
+        return data | fields.unknown_keys(self.extras, _KEYS)
+
+    def changed(self, **changes: Any) -> Entity:
+        """Returns a copy with some fields replaced. Defaults that were left out stay out of the file."""
+        return Entity.of(self.to_dict() | changes)
+
+    @property
+    def cell_type(self) -> int:
+        """The value in `types`: RIGID for the agent and what it can carry, FIXED for the rest."""
+        return RIGID if self.kind == "agent" or self.kind in CARRIABLE else FIXED
+
+
+EntityLike = Entity | Mapping[str, Any]
+
+
+def _color(color: Any, kind: str) -> str:
+    if color is None:
+        return _DEFAULT_COLORS[kind]
+    if kind in ("lava", "agent"):
+        return fields.word(color, f"entity.color of the {kind}", ("red",))
+    if isinstance(color, str) and color.lower() == "gray":
+        return "grey"
+    return fields.word(color, "entity.color", (*COLORS, "random"))
+
+
+def _content(value: EntityLike) -> Entity:
+    # Measured before it is built, since building recurses.
+    inner: Any = value
+    for _ in range(MAX_BOX_DEPTH):
+        inner = inner.get("contains") if isinstance(inner, Mapping) else getattr(inner, "contains", None)
+    if inner is not None:
+        raise ValueError(f"entity.contains is nested too deeply; boxes nest at most {MAX_BOX_DEPTH} deep")
+    with fields.located("entity.contains"):
+        content = Entity.of(value)
+        if content.kind == "agent":
+            raise fields.refusal("entity.kind", "any kind but the agent inside a box", content.kind)
+        if content.region is not None:
+            raise ValueError("entity.region is not accepted inside a box; give it to the box")
+    return content
+
+
+def _region(value: Any) -> Region:
+    bounds = fields.integers(value, "entity.region", 0, MAX_SIDE - 1)
+    if len(bounds) != 4 or bounds[0] > bounds[2] or bounds[1] > bounds[3]:
+        raise fields.refusal("entity.region", "[x_min, y_min, x_max, y_max] with no min above its max", value)
+    x_min, y_min, x_max, y_max = map(int, bounds)
+    return x_min, y_min, x_max, y_max
+
+
+WALL = Entity("wall")

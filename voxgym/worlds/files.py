@@ -1,0 +1,76 @@
+"""Reads and writes the JSON text of a world file."""
+
+import json
+import os
+import shutil
+import tempfile
+from collections import Counter
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from voxgym.worlds.fields import RepeatedKey
+from voxgym.worlds.limits import MAX_FILE_BYTES, MAX_JSON_DEPTH
+
+FilePath = str | os.PathLike[str]
+
+
+def load_json(path: FilePath) -> Any:
+    """Parses a UTF-8, UTF-16 or UTF-32 file. An object that repeats a key comes back as a `RepeatedKey`."""
+    content = bytearray()
+    with Path(path).open("rb") as file:
+        _check_file_size(os.fstat(file.fileno()).st_size)
+        # A pipe states no size.
+        while chunk := file.read(2**20):
+            content += chunk
+            _check_file_size(len(content))
+    try:
+        return json.loads(content, object_pairs_hook=_dict_of_pairs)
+    except RecursionError:
+        raise ValueError(
+            f"the JSON is nested too deeply; at most {MAX_JSON_DEPTH} levels are accepted"
+        ) from None
+    except ValueError as error:
+        raise ValueError(f"not valid JSON: {error}") from None
+
+
+def save_json(data: Mapping[str, Any], path: FilePath) -> None:
+    """Writes a world's data with one line per object. The file is replaced whole or not at all."""
+    content = _layout(data).encode()
+    _check_file_size(len(content))
+    target = Path(os.path.realpath(path))
+    if target.exists() and not target.is_file():
+        raise ValueError("a world can be saved only as a regular file")
+    # A file in a fresh folder gets the user's usual permissions, which a temporary file would not.
+    with tempfile.TemporaryDirectory(prefix=".saving-", dir=target.parent) as folder:
+        draft = Path(folder, target.name)
+        with draft.open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        if target.exists():
+            shutil.copymode(target, draft)
+        draft.replace(target)
+
+
+def _check_file_size(size: int) -> None:
+    if size > MAX_FILE_BYTES:
+        raise ValueError(f"the file is past the size limit of {MAX_FILE_BYTES // 2**20} MiB")
+
+
+def _dict_of_pairs(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    data = dict(pairs)
+    if len(data) == len(pairs):
+        return data
+    repeated = RepeatedKey(data)
+    repeated.key = Counter(key for key, _ in pairs).most_common(1)[0][0]
+    return repeated
+
+
+def _layout(data: Mapping[str, Any]) -> str:
+    def block(lines: Mapping[str, str], indent: str) -> str:
+        body = ",".join(f"\n{indent}  {json.dumps(key)}: {line}" for key, line in lines.items())
+        return f"{{{body}\n{indent}}}"
+
+    objects = block({name: json.dumps(record) for name, record in data["objects"].items()}, "  ")
+    return block({key: objects if key == "objects" else json.dumps(data[key]) for key in data}, "") + "\n"

@@ -1,0 +1,64 @@
+"""What a world asks of its agent or robot."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from voxgym.worlds import fields
+from voxgym.worlds.limits import MAX_MISSION_LENGTH, MAX_STEPS
+
+GRIDWORLD_GOALS = ("reach", "pickup", "open", "go_to")
+
+_KEYS = ("goal", "target", "max_steps", "mission", "robot")
+
+
+@dataclass(frozen=True)
+class Task:
+    """The `task` key of a world file. A field is None where the file leaves it out.
+
+    Attributes:
+        goal: In lower case. For a gridworld, one of `GRIDWORLD_GOALS`, where None means "reach". For a
+            voxel world, the name of a stock reward.
+        target: The name of the object that the goal is about.
+        max_steps: The step at which an episode is truncated.
+        mission: The text that the agent is given.
+        robot: The name of the controlled object of a voxel world.
+        extras: Keys that the format gives no meaning to. They are saved again.
+    """
+
+    goal: str | None = None
+    target: str | None = None
+    max_steps: int | None = None
+    mission: str | None = None
+    robot: str | None = None
+    extras: Mapping[str, Any] = field(default_factory=dict, hash=False, repr=False)
+
+    def __post_init__(self) -> None:
+        for key in ("goal", "target", "mission", "robot"):
+            if getattr(self, key) is not None:
+                fields.text(getattr(self, key), f"task.{key}")
+        if self.mission is not None and len(self.mission) > MAX_MISSION_LENGTH:
+            raise fields.refusal("task.mission", f"at most {MAX_MISSION_LENGTH} characters", self.mission)
+        if self.goal is not None:
+            vars(self)["goal"] = self.goal.lower()
+        if self.max_steps is not None:
+            vars(self)["max_steps"] = fields.integer(self.max_steps, "task.max_steps", 1, MAX_STEPS)
+        vars(self)["extras"] = fields.unknown_keys(self.extras, _KEYS, "task.")
+
+    @classmethod
+    def of(cls, value: TaskLike) -> Task:
+        """Returns `value` as a task, whether it is one already or the dict that a file holds."""
+        if isinstance(value, Task):
+            return value
+        data = fields.record(value, "task")
+        return cls(**{key: data[key] for key in _KEYS if key in data}, extras=data)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Returns the dict that a file holds."""
+        stated = {key: getattr(self, key) for key in _KEYS if getattr(self, key) is not None}
+        return stated | fields.unknown_keys(self.extras, _KEYS)
+
+
+TaskLike = Task | Mapping[str, Any]
