@@ -1,0 +1,38 @@
+"""NAVIX, with its first-person views in place of its default view of the whole grid."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import jax
+import navix
+
+from benchmarks.jax_loop import JaxEnv, time_jax_env
+from benchmarks.records import Timing, Workload
+
+OBSERVATIONS = {
+    "partial": navix.observations.symbolic_first_person,
+    "rgb_partial": navix.observations.rgb_first_person,
+}
+
+
+def task_names() -> Iterable[str]:
+    return navix.registry()
+
+
+def measure(name: str, workload: Workload) -> Timing:
+    # Some of its time limits are not MiniGrid's, which costs nothing as it computes a reset on every step.
+    env = navix.make(name, observation_fn=OBSERVATIONS[workload.observation], **workload.episode_limit())
+
+    def step(_key: jax.Array, timestep: Any, action: jax.Array) -> tuple[Any, Any]:
+        timestep = env.step(timestep, action)  # the state holds its own key
+        return timestep, (timestep.observation, timestep.reward)
+
+    jax_env = JaxEnv(
+        reset=env.reset,
+        step=step,
+        set_clock=lambda timestep, clock: timestep.replace(t=clock),
+        num_actions=len(env.action_set),
+        max_steps=env.max_steps,
+        resets_on_every_step=True,
+    )
+    return time_jax_env(jax_env, workload)

@@ -1,0 +1,34 @@
+"""XLand-MiniGrid."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import jax
+import xminigrid
+from xminigrid.wrappers import GymAutoResetWrapper
+
+from benchmarks.jax_loop import JaxEnv, time_jax_env
+from benchmarks.records import Timing, Workload
+
+
+def task_names() -> Iterable[str]:
+    return xminigrid.registered_environments()
+
+
+def measure(name: str, workload: Workload) -> Timing:
+    env, params = xminigrid.make(name, **workload.episode_limit())
+    env = GymAutoResetWrapper(env)
+
+    def step(_key: jax.Array, timestep: Any, action: jax.Array) -> tuple[Any, Any]:
+        timestep = env.step(params, timestep, action)  # the state holds its own key
+        return timestep, (timestep.observation, timestep.reward)
+
+    jax_env = JaxEnv(
+        reset=lambda key: env.reset(params, key),
+        step=step,
+        set_clock=lambda timestep, clock: timestep.replace(state=timestep.state.replace(step_num=clock)),
+        num_actions=env.num_actions(params),
+        max_steps=params.max_steps,
+        resets_on_every_step=True,
+    )
+    return time_jax_env(jax_env, workload)

@@ -1,0 +1,34 @@
+"""The stopwatch that every library shares."""
+
+import time
+from collections.abc import Callable
+from typing import TypeVar
+
+Inputs = TypeVar("Inputs")
+
+REPEATS = 5
+
+
+def time_rollouts(
+    draw_inputs: Callable[[], Inputs], run: Callable[[Inputs], None], steps: int, seconds: float
+) -> list[float]:
+    """Returns the steps/s of each repeat, after one rollout to warm up.
+
+    Args:
+        draw_inputs: Draws a rollout's actions and keys, off the clock.
+        run: Plays one rollout, on from where the last one stopped, and returns when it is complete.
+        steps: Steps in a rollout, over all copies of the environment.
+        seconds: Time on the clock, shared among the repeats. Each takes at least one rollout.
+    """
+    run(draw_inputs())
+    rates = []
+    for _ in range(REPEATS):
+        rollouts, elapsed = 0, 0.0
+        while elapsed < seconds / REPEATS:
+            inputs = draw_inputs()
+            start = time.perf_counter()
+            run(inputs)
+            elapsed += time.perf_counter() - start
+            rollouts += 1
+        rates.append(rollouts * steps / elapsed)
+    return rates

@@ -1,0 +1,40 @@
+"""The process that runs inside a library's environment: one JSON request in, one line of JSON out."""
+
+import dataclasses
+import importlib
+import importlib.metadata
+import json
+import os
+import platform
+import resource
+import sys
+from typing import Any
+
+from benchmarks.records import Workload
+
+
+def describe(package: str) -> dict[str, Any]:
+    """Returns the library's task names and the versions that bear on its speed."""
+    names = list(_runner(package).task_names())
+    versions = {"Python": platform.python_version()}
+    for dependency in (package, "jax", "gymnasium", "numpy"):
+        if dependency in sys.modules:
+            versions[dependency] = importlib.metadata.version(dependency)
+    return {"names": names, "versions": versions}
+
+
+def measure(package: str, name: str, workload: dict[str, Any]) -> dict[str, Any]:
+    """Returns the fields of a `Timing`."""
+    os.sched_setaffinity(0, workload["cores"])  # before the import, which sizes thread pools by it
+    timing = _runner(package).measure(name, Workload(**workload))
+    peak_kib = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return dataclasses.asdict(dataclasses.replace(timing, peak_memory_mib=peak_kib / 1024))
+
+
+def _runner(package: str) -> Any:
+    return importlib.import_module(f"benchmarks.runners.{package}")
+
+
+if __name__ == "__main__":
+    command = {"describe": describe, "measure": measure}[sys.argv[1]]
+    print(json.dumps(command(**json.loads(sys.argv[2]))))
