@@ -1,0 +1,3 @@
+from voxgym.cli import main
+
+main(prog_name="voxgym")

@@ -1,0 +1,18 @@
+"""How the Gymnasium adapters get their keys. Sharing it makes a batch equal a row of single envs."""
+
+import numpy as np
+from jax import Array
+from numpy.typing import NDArray
+
+from voxgym.grid.draws import split
+
+
+def first_key(generator: np.random.Generator) -> NDArray[np.uint32]:
+    """A key from the seeded generator. `jax.random.key(seed)` would drop the high bits of the seed."""
+    return generator.integers(2**32, size=2, dtype=np.uint32)
+
+
+def next_key(chain: Array) -> tuple[Array, Array]:
+    """Each reset and each step takes one key. Returns the new chain and that key."""
+    keys = split(chain)
+    return keys[0], keys[1]

@@ -1,0 +1,34 @@
+"""The command line."""
+
+from typing import Any
+
+import click
+
+from voxgym import registry
+from voxgym.commands.check import check
+from voxgym.commands.errors import USER_ERRORS, one_line
+from voxgym.commands.rollout import rollout
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise  # Click ends quietly on this one, as `voxgym list | head` needs.
+        except USER_ERRORS as error:
+            raise click.ClickException(one_line(error)) from error
+
+
+@click.group(
+    cls=_Commands, commands=[check, rollout], context_settings={"help_option_names": ["-h", "--help"]}
+)
+@click.version_option(package_name="voxgym")
+def main() -> None:
+    """Exact, batched reinforcement-learning environments in JAX."""
+
+
+@main.command("list")
+def list_ids() -> None:
+    """Print every id."""
+    click.echo("\n".join(registry.ids()))

@@ -1,0 +1,1 @@
+"""The commands of `voxgym`, one to a module."""

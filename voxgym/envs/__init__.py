@@ -1,0 +1,1 @@
+"""The contract that every environment keeps, and the families that implement it."""

@@ -1,0 +1,1 @@
+"""Gridworlds that behave as MiniGrid's do."""

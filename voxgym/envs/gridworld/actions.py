@@ -1,0 +1,69 @@
+"""MiniGrid's seven actions, and what each does to the cell ahead."""
+
+from enum import IntEnum
+from typing import NamedTuple
+
+import jax.numpy as jnp
+from jax import Array
+
+from voxgym import grid
+from voxgym.envs.gridworld import cells
+from voxgym.envs.gridworld.cells import BOX, CLOSED_DOOR, EMPTY, KEY, LOCKED_DOOR, OPEN_DOOR
+from voxgym.envs.gridworld.state import GridState
+
+
+class Actions(IntEnum):
+    left = 0
+    right = 1
+    forward = 2
+    pickup = 3
+    drop = 4
+    toggle = 5
+    done = 6
+
+
+class Move(NamedTuple):
+    """What one action did, for a task's rules to judge."""
+
+    action: Array
+    ahead: Array  # the cell that the agent faced, before the action
+    ahead_after: Array  # the same cell, after it
+    ahead_pos: Array  # i32[2], where that cell is
+    carried: Array  # what the agent held before the action
+    state: GridState  # after the action
+
+    @property
+    def entered(self) -> Array:
+        """The cell that the agent stepped onto, or UNSEEN if it stayed put."""
+        moved = (self.action == Actions.forward) & cells.is_walkable(self.ahead)
+        return jnp.where(moved, self.ahead, cells.UNSEEN)
+
+
+def act(state: GridState, action: Array) -> Move:
+    """Applies an action. A number that is none of the seven lets a step pass and does nothing else."""
+    ahead_pos = grid.translate(state.agent_pos, state.agent_dir)
+    ahead, carried = state.cell_at(ahead_pos), state.carrying
+
+    picks_up = (action == Actions.pickup) & cells.is_carriable(ahead) & (carried == EMPTY)
+    swaps = picks_up | (action == Actions.drop) & (ahead == EMPTY)
+    ahead_after = jnp.where(action == Actions.toggle, _toggled(ahead, carried), ahead)
+    ahead_after = jnp.where(swaps, carried, ahead_after)
+
+    moves = (action == Actions.forward) & cells.is_walkable(ahead)
+    spin = (action == Actions.right).astype(jnp.int32) - (action == Actions.left)
+    state = state.with_cell(ahead_pos, ahead_after).replace(
+        agent_pos=jnp.where(moves, ahead_pos, state.agent_pos),
+        agent_dir=grid.rotate(state.agent_dir, spin),
+        carrying=jnp.where(swaps, ahead, carried),
+        step_count=state.step_count + 1,
+    )
+    return Move(action, ahead, ahead_after, ahead_pos, carried, state)
+
+
+def _toggled(ahead: Array, carried: Array) -> Array:
+    kind = cells.kind_of(ahead)
+    has_key = (cells.kind_of(carried) == KEY) & (cells.color_of(carried) == cells.color_of(ahead))
+    opens = (kind == CLOSED_DOOR) | (kind == LOCKED_DOOR) & has_key
+    toggled = jnp.where(opens, cells.with_kind(ahead, OPEN_DOOR), ahead)
+    toggled = jnp.where(kind == OPEN_DOOR, cells.with_kind(ahead, CLOSED_DOOR), toggled)
+    return jnp.where(kind == BOX, jnp.maximum(ahead >> cells.CELL_BITS, EMPTY), toggled)

@@ -1,0 +1,165 @@
+"""The canvas on which a task draws an episode's level."""
+
+import jax.numpy as jnp
+import numpy as np
+from jax import Array, lax
+from jax.typing import ArrayLike
+
+from voxgym import grid
+from voxgym.envs.gridworld import cells
+from voxgym.envs.gridworld.cells import AGENT, EMPTY, GREY_WALL, RANDOM, Cell
+from voxgym.envs.gridworld.state import GridParams, GridState
+from voxgym.grid import draws
+from voxgym.grid.fusion import stored
+
+_MOST_UNROLLED = 4
+
+Mask = ArrayLike
+"""A flag for each of `Level.cells`, usually made from `Level.rows` and `Level.cols`."""
+
+Position = Array | tuple[ArrayLike, ArrayLike]
+
+
+class Level:
+    """A level being drawn, starting from the compiled world.
+
+    It is changed in place, as MiniGrid's grid is, but lives only while JAX traces the reset. So each draw
+    is a traced value: choose with `jnp.where`, not with `if`.
+
+    Attributes:
+        cells: the map, flat and padded with walls, since XLA vectorises a long axis and not two short ones.
+        rows: the row of each cell, for making masks.
+        cols: the column of each cell.
+        agent_pos: `i32[2]`, or `(-1, -1)` until the agent is placed.
+        agent_dir: `i32[]`.
+        mission: tokens.
+        landmarks: `i32[n, 2]`, positions for the task's rules to watch.
+    """
+
+    def __init__(self, key: Array, params: GridParams) -> None:
+        self.params = params
+        self.height, self.width = params.cells.shape
+        padding = -params.cells.size % draws.BLOCK
+        self.rows, self.cols = np.divmod(np.arange(params.cells.size + padding, dtype=np.int32), self.width)
+        self._key, self._draws = key, 0
+        self.cells: Array = self._colored(
+            jnp.pad(jnp.ravel(params.cells), (0, padding), constant_values=GREY_WALL)
+        )
+        self.agent_pos = jnp.asarray(params.agent_pos)
+        self.agent_dir = jnp.where(params.agent_dir == RANDOM, self.rand_int(0, 4), params.agent_dir)
+        self.mission = jnp.asarray(params.mission)
+        self.landmarks = jnp.zeros((0, 2), jnp.int32)
+
+    def next_key(self) -> Array:
+        """A key that no other draw uses."""
+        self._draws += 1
+        return draws.subkey(self._key, self._draws)
+
+    def rand_int(self, low: ArrayLike, high: ArrayLike, shape: tuple[int, ...] = ()) -> Array:
+        """Uniform integers from `low` up to, but not including, `high`."""
+        return draws.random_int(self.next_key(), low, high, shape)
+
+    def rand_color(self) -> Array:
+        return grid.random_colour(self.next_key())[0]
+
+    def rand_order(self, n: int) -> Array:
+        """A uniform permutation of `range(n)`."""
+        return draws.random_ranks(self.next_key(), n)
+
+    def rand_pos(self, among: Mask, key: Array | None = None) -> Array:
+        """A uniform position in a mask."""
+        index = grid.random_index(self.next_key() if key is None else key, among)
+        return grid.coordinates_from_idx(self.params.cells, index)
+
+    def at(self, position: Position) -> Array:
+        """The mask of one cell."""
+        return jnp.arange(self.cells.size, dtype=jnp.int32) == position[0] * self.width + position[1]
+
+    def inside(self, top: ArrayLike, left: ArrayLike, bottom: ArrayLike, right: ArrayLike) -> Array:
+        """The mask of a rectangle with inclusive bounds."""
+        rows, cols = jnp.asarray(self.rows), jnp.asarray(self.cols)
+        return (rows >= top) & (rows <= bottom) & (cols >= left) & (cols <= right)
+
+    @property
+    def map(self) -> Array:
+        """The cells as `[H, W]`."""
+        return self.cells[: self.height * self.width].reshape(self.height, self.width)
+
+    @property
+    def free(self) -> Array:
+        """The mask of the cells that hold nothing, not even the agent."""
+        return jnp.equal(self.cells, EMPTY) & ~self.at(self.agent_pos)
+
+    def fill(self, where: Mask, cell: Cell) -> None:
+        """Sets every cell of a mask."""
+        self.cells = jnp.where(where, jnp.asarray(cell).astype(self.cells.dtype), self.cells)
+
+    def put(self, position: Position, cell: Cell) -> None:
+        """Sets one cell, whatever it held."""
+        self.fill(self.at(position), cell)
+
+    def place(self, cell: Cell, within: Mask = True) -> Array:
+        """Puts `cell` on a uniformly drawn free cell, and returns its position."""
+        position = self.rand_pos(self.free & within)
+        self.put(position, cell)
+        return position
+
+    def place_each(self, things: Array, regions: Array | None = None) -> Array:
+        """Places cells `[n]` one after another, each in its region `[n, 4]`, and returns `i32[n, 2]`.
+
+        The agent may be among them. Unlike `n` calls of `place`, this is compiled once.
+        """
+
+        def place_one(
+            canvas: tuple[Array, Array], item: tuple[Array, Array, Array | None]
+        ) -> tuple[tuple[Array, Array], Array]:
+            self.cells, self.agent_pos = canvas
+            key, thing, region = item
+            position = self.rand_pos(self.free & (True if region is None else self.inside(*region)), key)
+            is_agent = cells.kind_of(thing) == AGENT
+            self.put(position, jnp.where(is_agent, EMPTY, thing))
+            return (self.cells, jnp.where(is_agent, position, self.agent_pos)), position
+
+        items = draws.split(self.next_key(), len(things)), things, regions
+        (self.cells, self.agent_pos), positions = lax.scan(
+            place_one, (self.cells, self.agent_pos), items, unroll=_MOST_UNROLLED
+        )
+        return positions
+
+    def place_agent(self, within: Mask = True) -> None:
+        """Moves the agent to a uniformly drawn empty cell, facing a random way."""
+        self.agent_pos = self.rand_pos((self.cells == EMPTY) & within)
+        self.agent_dir = self.rand_int(0, 4)
+
+    def scatter(self, which: slice = slice(None)) -> None:
+        """Places the things to which the world file gives a region."""
+        if len(things := self.params.scattered[which]):
+            self.place_each(self._colored(jnp.asarray(things)), jnp.asarray(self.params.regions[which]))
+
+    def to_state(self, margin: int) -> GridState:
+        return GridState(
+            step_count=jnp.zeros((), jnp.int32),
+            padded_cells=_walled(self.map, margin),
+            agent_pos=self.agent_pos.astype(jnp.int32),
+            agent_dir=self.agent_dir.astype(jnp.int32),
+            carrying=jnp.asarray(EMPTY, self.cells.dtype),
+            mission=self.mission,
+            landmarks=self.landmarks.astype(jnp.int32),
+            margin=margin,
+        )
+
+    def _colored(self, things: Array) -> Array:
+        """Draws every random colour, inside boxes too."""
+        if not self.params.has_random_colors:
+            return things
+        for shift in range(0, things.dtype.itemsize * 8, cells.CELL_BITS):
+            drawn = grid.random_colour(self.next_key(), len(things)).astype(things.dtype)
+            change = cells.cell(0, drawn ^ RANDOM) << shift
+            things = jnp.where(cells.color_of(things >> shift) == RANDOM, things ^ change, things)
+        return things
+
+
+def _walled(drawn: Array, margin: int) -> Array:
+    """`jnp.pad`, as a fill and a copy. XLA's own tests every cell, and takes twenty times as long."""
+    walls = jnp.full(np.add(drawn.shape, 2 * margin), GREY_WALL, drawn.dtype)
+    return stored(lax.dynamic_update_slice(lax.optimization_barrier(walls), stored(drawn), (margin, margin)))

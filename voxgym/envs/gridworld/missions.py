@@ -1,0 +1,91 @@
+"""Missions as fixed-length rows of `u8` tokens.
+
+Token 0 pads, a word of `VOCABULARY` is its index there, and any other word is spelled out in tokens from
+128 up. So the tokens of any text can be read back without knowing which world they came from.
+"""
+
+from functools import lru_cache
+from string import punctuation
+from urllib.parse import quote, unquote
+
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+from jax.typing import ArrayLike
+from numpy.typing import NDArray
+
+from voxgym.envs.gridworld.cells import KEY, Cell, color_of, kind_of
+from voxgym.envs.spaces import Tokens
+from voxgym.worlds import CARRIABLE, COLORS
+
+MISSION_LENGTH = 20
+"""Room for every MiniGrid mission. A world file with a longer one gets a longer row."""
+
+# Trained policies depend on these indices: add words only at the end.
+VOCABULARY = (
+    "<pad>",
+    *COLORS,
+    *CARRIABLE,
+    *"door goal lava wall floor square room room, rooms hallway opening object".split(),  # noqa: SIM905
+    *"avoid fetch find get go open pick put reach traverse unlock use".split(),  # noqa: SIM905
+    *"a and at end from matching must near of the then to up you".split(),  # noqa: SIM905
+)
+
+_WORD_TOKENS = {word: token for token, word in enumerate(VOCABULARY) if token}
+_FIRST_LETTER = 128
+_UNESCAPED = punctuation.replace("%", "")
+
+
+def tokenize(text: str) -> list[int]:
+    tokens = []
+    for word in text.split(" ") if text else ():
+        if word in _WORD_TOKENS:
+            tokens.append(_WORD_TOKENS[word])
+        else:
+            tokens += [_FIRST_LETTER + ord(letter) for letter in quote(word, _UNESCAPED) + " "]
+    return tokens
+
+
+def encode_mission(text: str, length: int = MISSION_LENGTH) -> NDArray[np.uint8]:
+    """The text's tokens, padded to at least `length`."""
+    tokens = tokenize(text)
+    return np.array(tokens + [0] * (length - len(tokens)), np.uint8)
+
+
+def decode_mission(tokens: ArrayLike) -> str:
+    """The text of one row of tokens."""
+    return _decode(np.asarray(tokens, np.uint8).tobytes())
+
+
+@lru_cache(maxsize=4096)
+def _decode(tokens: bytes) -> str:
+    pieces = (
+        chr(token - _FIRST_LETTER) if token >= _FIRST_LETTER else VOCABULARY[token] + " "
+        for token in tokens.rstrip(b"\0")
+    )
+    return unquote("".join(pieces).removesuffix(" "))
+
+
+def mission_space(length: int) -> Tokens:
+    return Tokens(0, 255, (length,), np.uint8, VOCABULARY[1:], encode_mission, decode_mission)
+
+
+def color_word(thing: Cell) -> Cell:
+    """The token for a cell's colour."""
+    return _WORD_TOKENS[COLORS[0]] + color_of(jnp.asarray(thing))
+
+
+def kind_word(thing: Cell) -> Cell:
+    """The token for the kind of a key, ball or box."""
+    return _WORD_TOKENS[CARRIABLE[0]] + kind_of(jnp.asarray(thing)) - KEY
+
+
+def compose(*parts: str | Cell) -> Array:
+    """A mission from fixed phrases and single traced tokens."""
+    tokens = [token for part in parts for token in (tokenize(part) if isinstance(part, str) else [part])]
+    fixed = [token if isinstance(token, int) else 0 for token in tokens]
+    mission = jnp.array(fixed + [0] * (MISSION_LENGTH - len(fixed)), jnp.uint8)
+    for place, token in enumerate(tokens):
+        if not isinstance(token, int):
+            mission = jnp.where(np.arange(len(mission)) == place, token.astype(jnp.uint8), mission)
+    return mission

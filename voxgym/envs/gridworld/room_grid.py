@@ -1,0 +1,113 @@
+"""Rooms in rows and columns, drawn with the odds of MiniGrid's `RoomGrid`."""
+
+import jax.numpy as jnp
+import numpy as np
+from jax import Array, lax
+from jax.typing import ArrayLike
+
+from voxgym import grid
+from voxgym.envs.gridworld import cells
+from voxgym.envs.gridworld.cells import CLOSED_DOOR, EMPTY, WALL, Cell
+from voxgym.envs.gridworld.level import Level
+from voxgym.grid import draws
+
+Room = tuple[ArrayLike, ArrayLike]
+"""A room's row and column."""
+
+_NEVER = np.uint32(2**32 - 1)
+
+
+def room_lines(room_size: int, count: int, file_count: int) -> list[int]:
+    """The lines for `shell` that stretch `file_count` rooms of size 3 to `count` rooms of `room_size`.
+
+    Extra rooms repeat the file's first room.
+    """
+    rooms = [0] * max(count - file_count, 0) + list(range(file_count))[-count:]
+    return [0] + [line for room in rooms for line in [2 * room + 1] * (room_size - 2) + [2 * room + 2]]
+
+
+class RoomGrid:
+    """Draws doors, objects and the agent on a level whose walls already form rooms of `room_size`."""
+
+    def __init__(self, level: Level, room_size: int) -> None:
+        self.level, self.room_size, self.pitch = level, room_size, room_size - 1
+        self.num_rows, self.num_cols = level.height // self.pitch, level.width // self.pitch
+        # MiniGrid parks the agent in the middle room until it is placed, and keeps objects away from it.
+        middle = grid.room_top_left(room_size, self.num_rows // 2, self.num_cols // 2)
+        level.agent_pos = grid.position_of(*middle) + room_size // 2
+
+    def mask(self, room: Room) -> Array:
+        """The room with its walls, where a removed wall leaves cells to stand on."""
+        top, left = grid.room_top_left(self.room_size, *map(jnp.asarray, room))
+        return self.level.inside(top, left, top + self.pitch, left + self.pitch)
+
+    def add_door(self, room: Room, side: int, door: Cell) -> Array:
+        """Puts `door` anywhere along one of the room's walls, and returns its position."""
+        row, col = map(jnp.asarray, room)
+        position = grid.room_grid_door_position(self.level.next_key(), self.room_size, row, col, side)
+        self.level.put(position, door)
+        return position
+
+    def add_object(self, room: Room, thing: Cell) -> Array:
+        """Places `thing` in the room, but not beside the agent, and returns its position."""
+        level = self.level
+        distance = abs(level.rows - level.agent_pos[0]) + abs(level.cols - level.agent_pos[1])
+        return level.place(thing, self.mask(room) & (distance >= 2))
+
+    def place_agent(self, room: tuple[int, int]) -> None:
+        """Gives the agent a uniformly drawn pose in the room, among those that face no object or door."""
+        level, side = self.level, self.room_size
+        top, left = grid.room_top_left(side, *room)
+        padded = jnp.pad(level.map, 1, constant_values=WALL)
+
+        def shifted(down: int, right: int) -> Array:
+            return padded[1 + top + down :, 1 + left + right :][:side, :side].ravel()
+
+        ahead = jnp.stack([shifted(0, 1), shifted(1, 0), shifted(0, -1), shifted(-1, 0)])
+        poses = (shifted(0, 0) == EMPTY)[None] & cells.is_any(ahead, EMPTY, WALL)
+        level.agent_dir, place = jnp.divmod(grid.random_index(level.next_key(), poses), side * side)
+        level.agent_pos = grid.position_of(top + place // side, left + place % side)
+
+    def connect_all(self, locked: Room) -> None:
+        """Adds closed doors of random colours, at random walls, until every room can be reached.
+
+        MiniGrid draws walls one by one until the rooms are connected. Giving each wall a random time, and
+        opening all those up to the time at which the last room is reached, has the same odds and no
+        open-ended loop. The `locked` room gets no further door.
+        """
+        level = self.level
+        rooms, neighbours, spots = self._walls()
+        is_open = (cells.kind_of(level.cells[spots]) != WALL).any(axis=1)
+        locked_room = locked[0] * self.num_cols + locked[1]
+        times = jnp.maximum(draws.random_bits(level.next_key(), (len(spots),)), 1)
+        times = jnp.where((rooms == locked_room) | (neighbours == locked_room), _NEVER, times)
+        times = jnp.where(is_open, 0, times)
+
+        gets_door = ~is_open & (times <= self._time_of_connection(times, rooms, neighbours))
+        places = jnp.asarray(spots)[np.arange(len(spots)), level.rand_int(0, spots.shape[1], times.shape)]
+        doors = cells.cell(CLOSED_DOOR, grid.random_colour(level.next_key(), len(spots)))
+        doors = jnp.where(gets_door, doors.astype(level.cells.dtype), level.cells[places])
+        level.cells = level.cells.at[places].set(doors, unique_indices=True)
+
+    def _walls(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """For each wall between two rooms: the rooms' numbers, and the flat indices of its cells."""
+        numbers = np.arange(self.num_rows * self.num_cols).reshape(self.num_rows, self.num_cols)
+        rooms = np.concatenate([numbers[:, :-1].ravel(), numbers[:-1].ravel()])
+        neighbours = np.concatenate([numbers[:, 1:].ravel(), numbers[1:].ravel()])
+        row, col = np.divmod(neighbours, self.num_cols)
+        along = np.where(rooms // self.num_cols == row, self.level.width, 1)
+        corners = (row * self.level.width + col) * self.pitch
+        return rooms, neighbours, corners[:, None] + along[:, None] * np.arange(1, self.pitch)
+
+    def _time_of_connection(self, times: Array, rooms: np.ndarray, neighbours: np.ndarray) -> Array:
+        """The earliest time by which open walls join every room to room 0."""
+        count = self.num_rows * self.num_cols
+        numbers = np.arange(count)[:, None]
+        touches = (numbers == rooms) | (numbers == neighbours)
+
+        def relax(_: int, reached: Array) -> Array:
+            crossed = jnp.maximum(jnp.minimum(reached[rooms], reached[neighbours]), times)
+            return jnp.minimum(reached, jnp.where(touches, crossed[None], _NEVER).min(axis=1))
+
+        reached: Array = lax.fori_loop(1, count, relax, jnp.where(jnp.arange(count) == 0, 0, _NEVER))
+        return reached.max()

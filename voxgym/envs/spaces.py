@@ -1,0 +1,78 @@
+"""Spaces of the functional interface. The adapters turn them into Gymnasium's and gymnax's."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+from jax.typing import ArrayLike
+from numpy.typing import NDArray
+
+
+@dataclass(frozen=True)
+class Discrete:
+    """The integers from 0 to `n - 1`."""
+
+    n: int
+    shape: ClassVar[tuple[int, ...]] = ()
+    dtype: ClassVar[type[Any]] = np.int32
+
+    def sample(self, key: Array) -> Array:
+        return jax.random.randint(key, (), 0, self.n, jnp.int32)
+
+    def contains(self, x: ArrayLike) -> Array:
+        x = jnp.asarray(x)
+        return ((x >= 0) & (x < self.n)).all() & (x.shape == () and jnp.issubdtype(x.dtype, jnp.integer))
+
+
+@dataclass(frozen=True)
+class Box:
+    """Arrays of one shape whose entries lie between two inclusive bounds."""
+
+    low: float
+    high: float
+    shape: tuple[int, ...]
+    dtype: type[Any]
+
+    def sample(self, key: Array) -> Array:
+        if jnp.issubdtype(self.dtype, jnp.integer):
+            return jax.random.randint(key, self.shape, int(self.low), int(self.high) + 1).astype(self.dtype)
+        return jax.random.uniform(key, self.shape, self.dtype, self.low, self.high)
+
+    def contains(self, x: ArrayLike) -> Array:
+        x = jnp.asarray(x)
+        return ((x >= self.low) & (x <= self.high)).all() & (x.shape == self.shape)
+
+
+@dataclass(frozen=True)
+class Tokens(Box):
+    """A text as a row of tokens. Gymnasium shows the text itself."""
+
+    words: tuple[str, ...]
+    encode: Callable[[str, int], NDArray[np.uint8]]
+    decode: Callable[[ArrayLike], str]
+
+
+@dataclass(frozen=True)
+class Dict:
+    """Named spaces."""
+
+    spaces: Mapping[str, "Space"]
+
+    def __getitem__(self, name: str) -> "Space":
+        return self.spaces[name]
+
+    def sample(self, key: Array) -> dict[str, Any]:
+        keys = jax.random.split(key, len(self.spaces))
+        return {name: space.sample(k) for (name, space), k in zip(self.spaces.items(), keys, strict=True)}
+
+    def contains(self, x: Mapping[str, Any]) -> Array:
+        if x.keys() != self.spaces.keys():
+            return jnp.array(False)
+        return jnp.array([space.contains(x[name]) for name, space in self.spaces.items()]).all()
+
+
+Space = Discrete | Box | Dict

@@ -1,0 +1,91 @@
+"""Cheap random draws from a JAX key.
+
+On CPU each `jax.random` call is a loop of its own, which takes about 10 ns a key and 0.25 s to compile.
+A level needs dozens of draws, so they come from an integer hash of the key's bits, which XLA fuses.
+Every function takes typed keys and raw `u32[2]` keys, and returns raw ones, which `jax.random` accepts.
+"""
+
+import math
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array, lax
+from jax.typing import ArrayLike
+
+from voxgym.grid.fusion import typed_jit
+
+BLOCK = 32
+"""XLA vectorises a reduction over at most this many entries. A mask of whole blocks needs no padding."""
+
+_COUNTER_STRIDE = 0x9E3779B9
+_MULTIPLIERS = 0x85EBCA6B, 0xC2B2AE35
+_SUBKEY_STRIDES = np.array([0x6A09E667, 0xBB67AE85], np.uint32)
+
+
+def _mix(word: Array) -> Array:
+    """MurmurHash3's finaliser: a bijection in which every input bit reaches every output bit."""
+    word = (word ^ word >> 16) * np.uint32(_MULTIPLIERS[0])
+    word = (word ^ word >> 13) * np.uint32(_MULTIPLIERS[1])
+    return word ^ word >> 16
+
+
+def _unmix(word: Array) -> Array:
+    word = (word ^ word >> 16) * _reciprocal(_MULTIPLIERS[1])
+    word = (word ^ word >> 13 ^ word >> 26) * _reciprocal(_MULTIPLIERS[0])
+    return word ^ word >> 16
+
+
+def _reciprocal(odd: int) -> np.uint32:
+    return np.uint32(pow(odd, -1, 2**32))
+
+
+def _counter(shape: tuple[int, ...]) -> Array:
+    return lax.iota(jnp.uint32, math.prod(shape)).reshape(shape) * np.uint32(_COUNTER_STRIDE)
+
+
+def in_blocks(flags: Array) -> Array:
+    """The flags as `bool[n, BLOCK]`, padded with false."""
+    return jnp.pad(flags.ravel(), (0, -flags.size % BLOCK)).reshape(-1, BLOCK)
+
+
+def subkey(key: Array, index: ArrayLike) -> Array:
+    """The key of the `index`-th draw in a sequence. To start a new sequence, use `split`."""
+    return jax.random.key_data(key)[-2:] + jnp.asarray(index).astype(jnp.uint32) * _SUBKEY_STRIDES
+
+
+@typed_jit(static_argnames="shape", inline=True)
+def random_bits(key: Array, shape: tuple[int, ...] = ()) -> Array:
+    """Independent uniform `u32` words."""
+    words = jax.random.key_data(key)
+    return _mix(_mix(words[-1] + np.uint32(_COUNTER_STRIDE) + _counter(shape)) ^ words[-2])
+
+
+def split(key: Array, n: int = 2) -> Array:
+    """`n` independent keys, as `u32[n, 2]`."""
+    return random_bits(key, (n, 2))
+
+
+def random_int(key: Array, low: ArrayLike, high: ArrayLike, shape: tuple[int, ...] = ()) -> Array:
+    """Uniform `i32` draws from `low` up to, but not including, `high`. Array bounds widen the shape."""
+    shape = jnp.broadcast_shapes(shape, jnp.shape(low), jnp.shape(high))
+    lows, highs = (jnp.broadcast_to(jnp.asarray(bound, jnp.int32), shape) for bound in (low, high))
+    return lows + lax.mulhi(random_bits(key, shape), (highs - lows).astype(jnp.uint32)).astype(jnp.int32)
+
+
+@typed_jit(inline=True)
+def random_index(key: Array, mask: Array) -> Array:
+    """The flat index of a uniformly drawn true entry of `mask`, which must have one.
+
+    Each true entry gets a distinct hash, and undoing the largest one gives its index. That is one
+    vectorised pass, two to three times as fast as counting the entries and looking one up.
+    """
+    blocks, seed = in_blocks(mask), random_bits(key)
+    best = jnp.where(blocks, _mix(seed + _counter(blocks.shape)), 0).max(axis=1).max()
+    return ((_unmix(best) - seed) * _reciprocal(_COUNTER_STRIDE)).astype(jnp.int32)
+
+
+def random_ranks(key: Array, n: int) -> Array:
+    """A uniform permutation of `range(n)`, for small `n`: it compares all pairs, and so needs no sort."""
+    scores = random_bits(key, (n,))  # Distinct, since the hash is a bijection of the counter.
+    return (scores[None, :] < scores[:, None]).sum(axis=1, dtype=jnp.int32)
