@@ -4,8 +4,10 @@ Importing the package registers its ids with Gymnasium, under the prefix `voxgym
 """
 
 from voxgym import grid
-from voxgym.adapters import register_with_gymnasium
-from voxgym.registry import ids, make
+from voxgym.adapters import register, register_with_gymnasium
+from voxgym.adapters.minigrid import from_minigrid
+from voxgym.episodes import load_episode, save_episode
+from voxgym.registry import REGISTRY, ids, make
 from voxgym.worlds import (
     CONTRACTILE,
     EMPTY,
@@ -80,9 +82,14 @@ __all__ = [
     "EvoWorld",
     "Task",
     "WorldObject",
+    "from_minigrid",
     "grid",
     "ids",
+    "load_episode",
     "make",
+    "register",
+    "save_episode",
 ]
 
-register_with_gymnasium()
+for _id, _entry in REGISTRY.items():
+    register_with_gymnasium(_id, _entry.task)

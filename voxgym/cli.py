@@ -7,7 +7,9 @@ import click
 from voxgym import registry
 from voxgym.commands.check import check
 from voxgym.commands.errors import USER_ERRORS, one_line
+from voxgym.commands.play import play
 from voxgym.commands.rollout import rollout
+from voxgym.commands.show import show
 
 
 class _Commands(click.Group):
@@ -21,7 +23,9 @@ class _Commands(click.Group):
 
 
 @click.group(
-    cls=_Commands, commands=[check, rollout], context_settings={"help_option_names": ["-h", "--help"]}
+    cls=_Commands,
+    commands=[check, play, rollout, show],
+    context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="voxgym")
 def main() -> None:

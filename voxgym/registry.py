@@ -2,58 +2,18 @@
 
 import dataclasses
 import difflib
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from voxgym.envs.base import AnyEnvironment
-from voxgym.envs.gridworld.tasks.crossing import Crossing
-from voxgym.envs.gridworld.tasks.door_key import DoorKey
-from voxgym.envs.gridworld.tasks.dynamic_obstacles import DynamicObstacles
-from voxgym.envs.gridworld.tasks.empty import Empty
-from voxgym.envs.gridworld.tasks.four_rooms import FourRooms
-from voxgym.envs.gridworld.tasks.key_corridor import KeyCorridor
+from voxgym.envs.entry import Entry
+from voxgym.envs.gridworld.ids import GRIDWORLD_IDS
 from voxgym.worlds import fields
 
 NAMESPACE = "voxgym"
 
-
-class Entry(NamedTuple):
-    task: type[AnyEnvironment]
-    keywords: dict[str, Any]
-
-
-def _entry(task: type[AnyEnvironment], **keywords: Any) -> Entry:
-    return Entry(task, keywords)
-
-
-_CROSSINGS = ((9, 1), (9, 2), (9, 3), (11, 5))
-
-REGISTRY: dict[str, Entry] = {
-    **{f"MiniGrid-Empty-{n}x{n}-v0": _entry(Empty, size=n) for n in (5, 6, 8, 16)},
-    **{f"MiniGrid-Empty-Random-{n}x{n}-v0": _entry(Empty, size=n, agent_start_pos=None) for n in (5, 6)},
-    **{f"MiniGrid-DoorKey-{n}x{n}-v0": _entry(DoorKey, size=n) for n in (5, 6, 8, 16)},
-    "MiniGrid-FourRooms-v0": _entry(FourRooms),
-    **{
-        f"MiniGrid-Dynamic-Obstacles-{n}x{n}-v0": _entry(DynamicObstacles, size=n, n_obstacles=n // 2)
-        for n in (5, 6, 8, 16)
-    },
-    **{
-        f"MiniGrid-Dynamic-Obstacles-Random-{n}x{n}-v0": _entry(
-            DynamicObstacles, size=n, n_obstacles=n // 2, agent_start_pos=None
-        )
-        for n in (5, 6)
-    },
-    **{
-        f"MiniGrid-KeyCorridorS{size}R{rows}-v0": _entry(KeyCorridor, room_size=size, num_rows=rows)
-        for size, rows in ((3, 1), (3, 2), (3, 3), (4, 3), (5, 3), (6, 3))
-    },
-    **{f"MiniGrid-LavaCrossingS{s}N{n}-v0": _entry(Crossing, size=s, num_crossings=n) for s, n in _CROSSINGS},
-    **{
-        f"MiniGrid-SimpleCrossingS{s}N{n}-v0": _entry(Crossing, size=s, num_crossings=n, obstacle_type="wall")
-        for s, n in _CROSSINGS
-    },
-}
+REGISTRY: dict[str, Entry] = {**GRIDWORLD_IDS}
 
 
 def ids() -> list[str]:
@@ -85,6 +45,7 @@ def make(env_id: str, **keywords: Any) -> tuple[AnyEnvironment, Any]:
         if unknown := keywords.keys() - accepted:
             raise ValueError(f"unknown keyword {min(unknown)!r}; accepted: {', '.join(sorted(accepted))}")
         env = task(**{name: _hashable(value) for name, value in (defaults | keywords).items()})
+        vars(env)["id"] = env_id.removeprefix(f"{NAMESPACE}/")
         return env, env.default_params
 
 

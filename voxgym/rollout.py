@@ -1,17 +1,46 @@
-"""Plays a batch of worlds with a policy, and measures how it went."""
+"""Plays worlds with a policy: a batch to measure it, or one episode to film it."""
 
 import time
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from dataclasses import field
+from typing import Any, NamedTuple, Protocol
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
+from numpy.typing import NDArray
 
 from voxgym.adapters.seeding import first_key, next_key
 from voxgym.envs import spaces
-from voxgym.envs.base import AnyEnvironment, Observation
+from voxgym.envs.base import AnyEnvironment, Observation, pytree
 from voxgym.grid import draws
+from voxgym.grid.fusion import typed_jit
+
+MOST_FRAMES = 1000
+
+
+class Policy(Protocol):
+    """A pytree that chooses actions for one world."""
+
+    def first_memory(self) -> Any: ...
+
+    def act(self, key: Array, obs: Observation, memory: Any) -> tuple[Array, Any]:
+        """Returns the action and the new memory."""
+
+
+@pytree
+class RandomPolicy:
+    space: spaces.Discrete | spaces.Box = field(metadata={"static": True})
+
+    def first_memory(self) -> None:
+        return None
+
+    def act(self, key: Array, obs: Observation, memory: None) -> tuple[Array, None]:
+        space = self.space
+        return draws.random_int(key, 0, space.n) if isinstance(space, spaces.Discrete) else space.sample(
+            key
+        ), None
 
 
 class Summary(NamedTuple):
@@ -21,52 +50,91 @@ class Summary(NamedTuple):
     compile_seconds: float
 
 
-class _World(NamedTuple):
+class _Player(NamedTuple):
     chain: Array
-    obs: Observation  # carried, so that every observation is computed as it would be for a learner
+    obs: Observation
     state: Any
+    memory: Any
     running_return: Array
     finished_returns: Array
     episodes: Array
 
 
-def random_action(key: Array, space: spaces.Discrete | spaces.Box) -> Array:
-    return draws.random_int(key, 0, space.n) if isinstance(space, spaces.Discrete) else space.sample(key)
-
-
-def rollout(env: AnyEnvironment, params: Any, num_envs: int, steps: int, seed: int) -> Summary:
-    """Plays `steps` random actions in each of `num_envs` worlds, with auto-reset."""
+def measure(
+    env: AnyEnvironment, params: Any, policy: Policy, num_envs: int, steps: int, seed: int
+) -> Summary:
+    """Plays `steps` steps in each of `num_envs` worlds, with auto-reset. Every observation is computed."""
     env.check_num_envs(num_envs)
 
-    def play(key: Array, index: Array, params: Any) -> _World:
+    def play(key: Array, index: Array, params: Any, policy: Policy) -> _Player:
         params = env.params_of_copy(params, index)
-
-        def step(_: Array, world: _World) -> _World:
-            chain, key = next_key(world.chain)
-            action = random_action(draws.subkey(key, 1), env.action_space(params))
-            obs, state, reward, terminated, truncated, _info = env.step(key, world.state, action, params)
-            ended, total = terminated | truncated, world.running_return + reward.astype(jnp.float32)
-            finished = world.finished_returns + jnp.where(ended, total, 0)
-            return _World(chain, obs, state, jnp.where(ended, 0, total), finished, world.episodes + ended)
-
-        chain, key = next_key(key)
-        first = _World(chain, *env.reset(key, params), jnp.float32(0), jnp.float32(0), jnp.int32(0))
-        last: _World = lax.fori_loop(0, steps, step, first)
+        first = _begin(env, params, policy, key)
+        last: _Player = lax.fori_loop(0, steps, lambda _, player: _turn(env, params, policy, player), first)
         return last
 
-    arguments = (
-        draws.split(jnp.asarray(first_key(np.random.default_rng(seed))), num_envs),
-        np.arange(num_envs),
-        params,
-    )
+    arguments = _keys(seed, num_envs), np.arange(num_envs), params, policy
     started = time.perf_counter()
-    program = jax.jit(jax.vmap(play, (0, 0, None))).lower(*arguments).compile()
+    program = jax.jit(jax.vmap(play, (0, 0, None, None))).lower(*arguments).compile()
     compiled = time.perf_counter()
-    worlds = jax.block_until_ready(program(*arguments))
+    players = jax.block_until_ready(program(*arguments))
     seconds = time.perf_counter() - compiled
 
-    episodes = int(np.sum(np.asarray(worlds.episodes), dtype=np.int64))
-    total = float(np.sum(np.asarray(worlds.finished_returns), dtype=np.float64))
-    return Summary(
-        episodes, total / episodes if episodes else np.nan, num_envs * steps / seconds, compiled - started
+    episodes = int(np.sum(np.asarray(players.episodes), dtype=np.int64))
+    total = float(np.sum(np.asarray(players.finished_returns), dtype=np.float64))
+    mean_return = total / episodes if episodes else np.nan
+    return Summary(episodes, mean_return, num_envs * steps / seconds, compiled - started)
+
+
+def film(
+    env: AnyEnvironment, params: Any, policy: Policy, steps: int, seed: int
+) -> Iterator[NDArray[np.uint8]]:
+    """The frames of the first world's first episode, cut off after `steps` or at `MOST_FRAMES`."""
+    params = jax.device_put(env.params_of_copy(params, jnp.int32(0)))
+    player = _begin(env, params, policy, _keys(seed, 1)[0])
+    yield env.render_frame(player.state, params)
+    for _ in range(min(steps, MOST_FRAMES - 1)):
+        player, ended = _turn_without_reset(env.program, params, policy, player)
+        yield env.render_frame(player.state, params)
+        if ended:
+            return
+
+
+def _keys(seed: int, count: int) -> Array:
+    return draws.split(jnp.asarray(first_key(np.random.default_rng(seed))), count)
+
+
+def _begin(env: AnyEnvironment, params: Any, policy: Policy, key: Array) -> _Player:
+    chain, key = next_key(key)
+    zero = jnp.float32(0)
+    return _Player(chain, *env.reset(key, params), policy.first_memory(), zero, zero, jnp.int32(0))
+
+
+def _decide(policy: Policy, player: _Player) -> tuple[_Player, Array, Array]:
+    chain, step_key, action_key = draws.split(player.chain, 3)
+    action, memory = policy.act(action_key, player.obs, player.memory)
+    return player._replace(chain=chain, memory=memory), step_key, action
+
+
+def _turn(env: AnyEnvironment, params: Any, policy: Policy, player: _Player) -> _Player:
+    player, key, action = _decide(policy, player)
+    obs, state, reward, terminated, truncated, _ = env.step(key, player.state, action, params)
+    ended, total = terminated | truncated, player.running_return + reward.astype(jnp.float32)
+    return player._replace(
+        obs=obs,
+        state=state,
+        memory=jax.tree.map(
+            lambda first, now: jnp.where(ended, first, now), policy.first_memory(), player.memory
+        ),
+        running_return=jnp.where(ended, 0, total),
+        finished_returns=player.finished_returns + jnp.where(ended, total, 0),
+        episodes=player.episodes + ended,
     )
+
+
+@typed_jit(static_argnums=0)
+def _turn_without_reset(
+    env: AnyEnvironment, params: Any, policy: Policy, player: _Player
+) -> tuple[_Player, Array]:
+    player, key, action = _decide(policy, player)
+    obs, state, _, terminated, _ = env.step_env(key, player.state, action, params)
+    return player._replace(obs=obs, state=state), terminated | env.is_truncated(state, params)

@@ -14,9 +14,10 @@ from numpy.typing import NDArray
 from voxgym import registry
 from voxgym.adapters.gymnasium_spaces import checked_actions, converter, to_gymnasium
 from voxgym.adapters.packing import Packing
+from voxgym.adapters.rendering import RENDER_MODES, Renderer
 from voxgym.adapters.seeding import first_key, next_key
 from voxgym.envs import spaces
-from voxgym.envs.base import AnyEnvironment, Info
+from voxgym.envs.base import AnyEnvironment, Info, same_shapes
 
 
 class _Moment(NamedTuple):
@@ -37,17 +38,33 @@ class SingleEnv(gymnasium.Env[Any, Any]):
 
     Attributes:
         functional: the pure functions behind it.
-        params: their compiled world.
     """
 
-    def __init__(self, env_id: str, **keywords: Any) -> None:
-        self.functional, self.params = registry.make(env_id, **keywords)
+    metadata = {"render_modes": RENDER_MODES}  # noqa: RUF012
+
+    def __init__(
+        self, env_id: str, render_mode: str | None = None, screen_size: int = 640, **keywords: Any
+    ) -> None:
+        self.functional, self._params = registry.make(env_id, **keywords)
+        self._renderer = Renderer(self.functional, render_mode, screen_size)
+        self.render_mode, self.metadata = self._renderer.mode, self._renderer.metadata
         self.functional.check_num_envs(1)
         self._actions = self.functional.action_space(self.params)
         self.action_space = to_gymnasium(self._actions)
         self.observation_space = to_gymnasium(self.functional.observation_space(self.params))
         self._keyed_by: np.random.Generator | None = None
         self._row: NDArray[np.uint8] | None = None
+
+    @property
+    def params(self) -> Any:
+        """The compiled world. Assign one of the same shapes to change what is played."""
+        return self._params
+
+    @params.setter
+    def params(self, params: Any) -> None:
+        self._params = same_shapes(params, self._params)
+        if self._row is not None:
+            self._connect()
 
     @property
     def state(self) -> Any:
@@ -78,6 +95,12 @@ class SingleEnv(gymnasium.Env[Any, Any]):
         info = {name: value.copy() if value.ndim else value.item() for name, value in now.info.items()}
         return self._convert(now.obs), float(now.reward), bool(now.terminated), bool(now.truncated), info
 
+    def render(self) -> Any:
+        return self._renderer(self.state, self._device_params) if self.render_mode else None
+
+    def close(self) -> None:
+        self._renderer.close()
+
     def __getstate__(self) -> dict[str, Any]:
         """Compiled programs cannot be pickled, and views would come back as copies."""
         rebuilt = {"_reset_program", "_step_program", "_views", "_convert", "_device_params"}
@@ -96,6 +119,8 @@ class SingleEnv(gymnasium.Env[Any, Any]):
 
     def _run(self, program: Callable[..., Array]) -> None:
         self._row[:] = program(self._row, self._device_params)  # type: ignore[index]
+        if self.render_mode == "human":
+            self.render()
 
     def _connect(self) -> None:
         env = self.functional.program

@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from operator import itemgetter
 from typing import Any
 
 import gymnasium
 import jax
+import jax.numpy as jnp
 import numpy as np
 from gymnasium.utils.seeding import np_random
 from gymnasium.vector import AutoresetMode, VectorEnv
@@ -15,8 +17,9 @@ from numpy.typing import NDArray
 from voxgym import registry
 from voxgym.adapters import batch
 from voxgym.adapters.gymnasium_spaces import Converter, checked_actions, converter, to_gymnasium
+from voxgym.adapters.rendering import Renderer
 from voxgym.adapters.seeding import first_key
-from voxgym.envs.base import Info
+from voxgym.envs.base import Info, same_shapes
 from voxgym.worlds import fields
 from voxgym.worlds.limits import MAX_STEPS
 
@@ -31,6 +34,7 @@ class BatchedEnv(VectorEnv[Any, Any, Any]):
         num_envs: the number of copies.
         autoreset_mode: an `AutoresetMode`, or its value.
         max_episode_steps: truncates as a `TimeLimit` around each copy would.
+        render_mode: "human" shows the first copy; the other modes give a tuple with every copy.
         keywords: the task's.
 
     Attributes:
@@ -43,15 +47,18 @@ class BatchedEnv(VectorEnv[Any, Any, Any]):
         num_envs: int = 1,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         max_episode_steps: int | None = None,
+        render_mode: str | None = None,
         **keywords: Any,
     ) -> None:
-        self.functional, self.params = registry.make(env_id, **keywords)
+        self.functional, self._params = registry.make(env_id, **keywords)
         self.functional.check_num_envs(num_envs)
         if max_episode_steps is not None:
             fields.integer(max_episode_steps, "max_episode_steps", 1, MAX_STEPS)
         self.num_envs, self.max_episode_steps = num_envs, max_episode_steps
         self.autoreset_mode = _mode(autoreset_mode)
-        self.metadata = {"autoreset_mode": self.autoreset_mode}
+        self._renderer = Renderer(self.functional, render_mode)
+        self.render_mode = self._renderer.mode
+        self.metadata = self._renderer.metadata | {"autoreset_mode": self.autoreset_mode}
         self._actions = self.functional.action_space(self.params)
         self._observations = self.functional.observation_space(self.params)
         self.single_action_space = to_gymnasium(self._actions)
@@ -60,6 +67,16 @@ class BatchedEnv(VectorEnv[Any, Any, Any]):
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self._batch: batch.Batch | None = None
         self._ended: Flags = np.zeros(num_envs, bool)
+
+    @property
+    def params(self) -> Any:
+        """The compiled world. Assign one of the same shapes to change what is played."""
+        return self._params
+
+    @params.setter
+    def params(self, params: Any) -> None:
+        self._params = same_shapes(params, self._params)
+        vars(self).pop("_device_params", None)
 
     def reset(
         self, *, seed: int | Sequence[int | None] | None = None, options: dict[str, Any] | None = None
@@ -79,7 +96,7 @@ class BatchedEnv(VectorEnv[Any, Any, Any]):
         before = batch.Batch(chains, state, self._ended)  # type: ignore[arg-type]
         self._batch, obs = batch.reset(self.functional.program, before, chosen, self._device_params)
         self._ended = self._ended & ~chosen
-        return self._convert_batch(obs), {}
+        return self._observed(obs), {}
 
     def step(self, actions: Any) -> tuple[Any, NDArray[np.float64], Flags, Flags, Info]:
         if self._batch is None:
@@ -99,7 +116,25 @@ class BatchedEnv(VectorEnv[Any, Any, Any]):
         else:
             info, self._ended = _masked(results.info, stepped), ended
         reward = np.array(results.reward, np.float64)
-        return self._convert_batch(results.obs), reward, terminated, truncated, info
+        return self._observed(results.obs), reward, terminated, truncated, info
+
+    def render(self) -> Any:
+        if self.render_mode is None:
+            return None
+        if self._batch is None:
+            raise gymnasium.error.ResetNeeded("call reset() first")
+        states = jax.tree.map(np.array, self._batch.state)
+        frames = tuple(
+            self._renderer(
+                jax.tree.map(itemgetter(index), states),
+                self.functional.params_of_copy(self._device_params, jnp.int32(index)),
+            )
+            for index in range(1 if self.render_mode == "human" else self.num_envs)
+        )
+        return None if self.render_mode == "human" else frames
+
+    def close_extras(self, **kwargs: Any) -> None:
+        self._renderer.close()
 
     def __getstate__(self) -> dict[str, Any]:
         rebuilt = {"_convert_batch", "_convert_one", "_device_params"}
@@ -116,6 +151,11 @@ class BatchedEnv(VectorEnv[Any, Any, Any]):
     @cached_property
     def _convert_one(self) -> Converter:
         return converter(self._observations, batched=False)
+
+    def _observed(self, obs: Any) -> Any:
+        if self.render_mode == "human":
+            self.render()
+        return self._convert_batch(obs)
 
     def _final_info(self, results: batch.Results, ended: Flags) -> Info:
         if not ended.any():

@@ -1,10 +1,11 @@
 """How the Gymnasium adapters get their keys. Sharing it makes a batch equal a row of single envs."""
 
 import numpy as np
-from jax import Array
+from jax import Array, lax
 from numpy.typing import NDArray
 
 from voxgym.grid.draws import split
+from voxgym.grid.fusion import typed_jit
 
 
 def first_key(generator: np.random.Generator) -> NDArray[np.uint32]:
@@ -16,3 +17,9 @@ def next_key(chain: Array) -> tuple[Array, Array]:
     """Each reset and each step takes one key. Returns the new chain and that key."""
     keys = split(chain)
     return keys[0], keys[1]
+
+
+@typed_jit(static_argnums=1)
+def upcoming_keys(chain: Array, count: int) -> Array:
+    """The keys that the next `count` steps will take."""
+    return lax.scan(lambda chain, _: next_key(chain), chain, length=count)[1]

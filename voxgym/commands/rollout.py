@@ -3,24 +3,32 @@
 import click
 
 from voxgym import registry
+from voxgym.commands.targets import resolve, takes_target
 from voxgym.envs.base import MAX_ENVS
-from voxgym.rollout import rollout as play
+from voxgym.render.images import save_gif
+from voxgym.rollout import RandomPolicy, film, measure
 from voxgym.worlds.limits import MAX_STEPS
 
 
 @click.command()
-@click.argument("env_id", metavar="ID")
+@takes_target
 @click.option("--envs", type=click.IntRange(1, MAX_ENVS), default=1024, show_default=True, help="Copies.")
 @click.option(
-    "--steps", type=click.IntRange(1, MAX_STEPS), help="Steps in each copy.  [default: the task's limit]"
+    "--steps", type=click.IntRange(1, MAX_STEPS), help="Steps in each copy.  [default: the time limit]"
 )
-@click.option("--seed", type=click.IntRange(0), default=0, show_default=True)
-def rollout(env_id: str, envs: int, steps: int | None, seed: int) -> None:
+@click.option("--gif", metavar="FILE", help="Also film one episode.")
+def rollout(
+    target: str, options: tuple[str, ...], seed: int, envs: int, steps: int | None, gif: str | None
+) -> None:
     """Play a batch of worlds with random actions."""
-    env, params = registry.make(env_id)
-    steps = steps or int(params.max_steps_in_episode)
-    summary = play(env, params, envs, steps, seed)
-    click.echo(f"{env_id}: {envs} envs x {steps} steps, compiled in {summary.compile_seconds:.1f} s")
+    env_id, keywords = resolve(target, options)
+    env, params = registry.make(env_id, **keywords)
+    policy, steps = RandomPolicy(env.action_space(params)), steps or int(params.max_steps_in_episode)
+    if gif:
+        save_gif(film(env, params, policy, steps, seed), gif, env.render_fps)
+        click.echo(f"wrote {gif}")
+    summary = measure(env, params, policy, envs, steps, seed)
+    click.echo(f"{target}: {envs} envs x {steps} steps, compiled in {summary.compile_seconds:.1f} s")
     click.echo(f"episodes: {summary.episodes}")
     click.echo(f"mean return: {summary.mean_return:.4f}")
     click.echo(f"steps/s: {summary.steps_per_second:.0f}")

@@ -54,6 +54,16 @@ class Params(Record):
     max_steps_in_episode: int
 
 
+def same_shapes(params: T, like: T) -> T:
+    """Returns `params`, if it can take the place of `like` in a compiled program."""
+    shapes, needed = (
+        (jax.tree.structure(tree), list(map(np.shape, jax.tree.leaves(tree)))) for tree in (params, like)
+    )
+    if shapes != needed:
+        raise ValueError("the new params must have the shapes of the old ones")
+    return params
+
+
 StateT = TypeVar("StateT", bound=State)
 ParamsT = TypeVar("ParamsT", bound=Params)
 
@@ -75,6 +85,9 @@ class Environment(ABC, Generic[StateT, ParamsT]):
     """The share of a batch that is restarted at once. Raise it for a task with very short episodes."""
 
     render_fps: ClassVar[int] = 10
+
+    id = ""
+    """The id that `make` was given, if it made this environment."""
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
@@ -141,6 +154,15 @@ class Environment(ABC, Generic[StateT, ParamsT]):
     def render_text(self, state: StateT, params: ParamsT | None = None) -> str:
         """One world as text."""
         raise NotImplementedError(f"{self.name} has no text view")
+
+    def caption(self, state: StateT) -> str:
+        """A line to show with a frame."""
+        return ""
+
+    @property
+    def render_modes(self) -> list[str]:
+        has_text = type(self).render_text is not Environment.render_text
+        return ["human", "rgb_array", *["ansi"] * has_text]
 
     def is_truncated(self, state: StateT, params: ParamsT) -> Array:
         return state.step_count >= params.max_steps_in_episode

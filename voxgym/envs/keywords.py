@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from voxgym.worlds import fields
 
 
@@ -16,8 +14,7 @@ def integer(env: object, name: str, low: int, high: int = 1024, *, odd: bool = F
 
 def flags(env: object, *names: str) -> None:
     for name in names:
-        if not isinstance(getattr(env, name), bool | np.bool_):
-            raise fields.refusal(name, "True or False", getattr(env, name))
+        fields.flag(getattr(env, name), name)
 
 
 def word(env: object, name: str, accepted: Sequence[str]) -> str:

@@ -1,19 +1,20 @@
 """Control over what is compiled together."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, ParamSpec, TypeVar
 
 import jax
 import jax.numpy as jnp
 from jax import lax
 
 Tree = TypeVar("Tree")
-Function = TypeVar("Function", bound=Callable[..., Any])
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
 
 
-def typed_jit(**options: Any) -> Callable[[Function], Function]:
+def typed_jit(**options: Any) -> Callable[[Callable[Arguments, Result]], Callable[Arguments, Result]]:
     """`jax.jit`, which also saves tracing a function twice, with the signature kept for type checkers."""
-    return lambda function: cast(Function, jax.jit(function, **options))
+    return lambda function: jax.jit(function, **options)
 
 
 @typed_jit(inline=True)

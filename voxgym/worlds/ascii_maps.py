@@ -86,7 +86,14 @@ def read_map(text: str, legend: Legend | None, task: TaskLike | None) -> WorldPa
     task = None if task is None else Task.of(task)
     if task is not None and task.target in objects:
         task = replace(task, target=objects[task.target].name)
+    if task is not None and task.landmarks:
+        task = replace(task, landmarks=[objects[n].name if n in objects else n for n in task.landmarks])
     return WorldParts(len(rows[0]), len(rows), list(objects.values()), task)
+
+
+def symbol_of(entity: Entity | None) -> str:
+    """Returns the default legend's character for an entity of any colour."""
+    return "." if entity is None else _ENTITY_SYMBOLS[entity.kind, entity.state, entity.direction]
 
 
 def draw(world: EvoWorld) -> str:
@@ -95,8 +102,7 @@ def draw(world: EvoWorld) -> str:
     canvas = np.full((world.grid_height, world.grid_width), ".")
     voxel_symbols = np.array(_VOXEL_SYMBOLS)
     for obj in world.objects.values():
-        entity = obj.entity or WALL
-        symbol = _ENTITY_SYMBOLS[entity.kind, entity.state, entity.direction]
+        symbol = symbol_of(obj.entity or WALL)
         canvas[obj.positions[:, 1], obj.positions[:, 0]] = (
             symbol if is_gridworld else voxel_symbols[obj.types]
         )
@@ -147,8 +153,11 @@ def _describe_entity(entity: Entity) -> str:
     words = [entity.state, color, entity.kind]
     if entity.direction is not None:
         words = [entity.kind, "facing", "a random way" if entity.direction == "random" else entity.direction]
-    if entity.contains is not None:
-        words.append(f"holding ({_describe_entity(entity.contains)})")
+    for relation, inner in (("holding", entity.contains or entity.carrying), ("on", entity.on)):
+        if inner is not None:
+            words.append(f"{relation} ({_describe_entity(inner)})")
+    if entity.target:
+        words.append("[target]")
     if entity.region is not None:
         words.append(f"placed in {list(entity.region)}")
     return " ".join(filter(None, words))

@@ -19,8 +19,9 @@ DIRECTIONS = ("east", "south", "west", "north")
 
 Region = tuple[int, int, int, int]
 
-_KEYS = ("kind", "color", "state", "direction", "contains", "region")
-_ONLY_FOR = {"state": "door", "direction": "agent", "contains": "box"}
+_KEYS = ("kind", "color", "state", "direction", "contains", "region", "carrying", "on", "target")
+_NESTED = ("contains", "carrying", "on")
+_ONLY_FOR = {"state": "door", "direction": "agent", "contains": "box", "carrying": "agent", "on": "agent"}
 # MiniGrid has no default for a door or a box. Blue lets the default key open the default door.
 _DEFAULT_COLORS = dict.fromkeys(KINDS, "blue") | {
     "wall": "grey",
@@ -42,6 +43,9 @@ class Entity:
         contains: What a box holds, if anything.
         region: `(x_min, y_min, x_max, y_max)`, inclusive and y-up. Each reset moves the entity to a
             uniformly drawn free cell there. None for an entity that starts where it is drawn.
+        carrying: What the agent holds at the start, if anything.
+        on: What the agent stands on at the start, if anything.
+        target: Whether the task's goal is about it, as if `task.target` named it.
         extras: Keys that the format gives no meaning to. They are saved again.
     """
 
@@ -51,6 +55,9 @@ class Entity:
     direction: str | None
     contains: Entity | None
     region: Region | None
+    carrying: Entity | None
+    on: Entity | None
+    target: bool
     extras: Mapping[str, Any] = field(hash=False, repr=False)
     # A save writes the fields that the author wrote, so that it neither adds nor drops a default.
     _stated: tuple[str, ...] = field(init=False, compare=False, repr=False)
@@ -63,9 +70,14 @@ class Entity:
         direction: str | None = None,
         contains: EntityLike | None = None,
         region: Sequence[int] | None = None,
+        carrying: EntityLike | None = None,
+        on: EntityLike | None = None,
+        target: bool | None = None,
         extras: Mapping[str, Any] | None = None,
     ) -> None:
-        given = zip(_KEYS, (kind, color, state, direction, contains, region), strict=True)
+        given = zip(
+            _KEYS, (kind, color, state, direction, contains, region, carrying, on, target), strict=True
+        )
         stated = tuple(key for key, value in given if value is not None)
         kind = fields.word(kind, "entity.kind", KINDS)
         for key, owner in _ONLY_FOR.items():
@@ -76,6 +88,10 @@ class Entity:
         if kind == "agent":
             direction = "east" if direction is None else direction
             direction = fields.word(direction, "entity.direction", (*DIRECTIONS, "random"))
+        if on is not None and region is not None:
+            raise ValueError("entity.on is not accepted with entity.region, which draws an empty cell")
+        if target is not None and fields.flag(target, "entity.target") and kind == "agent":
+            raise ValueError("entity.target is accepted for any kind but the agent")
         vars(self).update(
             kind=kind,
             color=_color(color, kind),
@@ -83,6 +99,9 @@ class Entity:
             direction=direction,
             contains=None if contains is None else _content(contains),
             region=None if region is None else _region(region),
+            carrying=None if carrying is None else _load(carrying),
+            on=None if on is None else _ground(on),
+            target=bool(target),
             extras=fields.unknown_keys(extras or {}, _KEYS, "entity."),
             _stated=stated,
         )
@@ -98,8 +117,7 @@ class Entity:
     def to_dict(self) -> dict[str, Any]:
         """Returns the dict that a file holds."""
         data = {key: getattr(self, key) for key in self._stated}
-        if self.contains is not None:
-            data["contains"] = self.contains.to_dict()
+        data |= {key: data[key].to_dict() for key in _NESTED if key in data}
         if self.region is not None:
             data["region"] = list(self.region)
         return data | fields.unknown_keys(self.extras, _KEYS)
@@ -107,6 +125,11 @@ class Entity:
     def changed(self, **changes: Any) -> Entity:
         """Returns a copy with some fields replaced. Defaults that were left out stay out of the file."""
         return Entity.of(self.to_dict() | changes)
+
+    def parts(self) -> list[Entity]:
+        """Returns this entity and all that it contains, carries or stands on."""
+        inner = filter(None, (getattr(self, key) for key in _NESTED))
+        return [self, *(part for entity in inner for part in entity.parts())]
 
     @property
     def cell_type(self) -> int:
@@ -134,13 +157,29 @@ def _content(value: EntityLike) -> Entity:
         inner = inner.get("contains") if isinstance(inner, Mapping) else getattr(inner, "contains", None)
     if inner is not None:
         raise ValueError(f"entity.contains is nested too deeply; boxes nest at most {MAX_BOX_DEPTH} deep")
-    with fields.located("entity.contains"):
-        content = Entity.of(value)
-        if content.kind == "agent":
-            raise fields.refusal("entity.kind", "any kind but the agent inside a box", content.kind)
-        if content.region is not None:
-            raise ValueError("entity.region is not accepted inside a box; give it to the box")
-    return content
+    return _inner(value, "contains", [kind for kind in KINDS if kind != "agent"])
+
+
+def _load(value: EntityLike) -> Entity:
+    return _inner(value, "carrying", CARRIABLE)
+
+
+def _ground(value: EntityLike) -> Entity:
+    ground = _inner(value, "on", ("floor", "door", "goal", "lava"))
+    if ground.state not in (None, "open"):
+        raise fields.refusal("entity.on: entity.state", "open, for the agent to stand there", ground.state)
+    return ground
+
+
+def _inner(value: EntityLike, key: str, kinds: Sequence[str]) -> Entity:
+    with fields.located(f"entity.{key}"):
+        # The kind is checked first, so that agents nested in agents cannot recurse.
+        kind = value.kind if isinstance(value, Entity) else fields.record(value, "entity", ("kind",))["kind"]
+        fields.word(kind, "entity.kind", kinds)
+        inner = Entity.of(value)
+        if inner.region is not None:
+            raise ValueError("entity.region is not accepted inside another entity; give it to the outer one")
+    return inner
 
 
 def _region(value: Any) -> Region:

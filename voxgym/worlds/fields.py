@@ -59,6 +59,13 @@ def integer(value: Any, field: str, low: int, high: int) -> int:
     return int(value)
 
 
+def flag(value: Any, field: str) -> bool:
+    """Accepts true or false, and nothing that merely counts as one."""
+    if not isinstance(value, bool):
+        raise refusal(field, "true or false", value)
+    return value
+
+
 def all_integers(values: Sequence[Any]) -> bool:
     """Tells whether `values` are all integers, without a Python step per value."""
     return all(map(_is_integer_type, set(map(type, values))))

@@ -1,5 +1,6 @@
 """Reads and writes the JSON text of a world file."""
 
+import errno
 import json
 import os
 import shutil
@@ -38,9 +39,16 @@ def save_json(data: Mapping[str, Any], path: FilePath) -> None:
     """Writes a world's data with one line per object. The file is replaced whole or not at all."""
     content = _layout(data).encode()
     _check_file_size(len(content))
+    replace_file(path, content)
+
+
+def replace_file(path: FilePath, content: bytes) -> None:
+    """Writes a file whole or not at all. Links to it and its permissions are kept."""
     target = Path(os.path.realpath(path))
     if target.exists() and not target.is_file():
-        raise ValueError("a world can be saved only as a regular file")
+        raise ValueError(f"{os.fspath(path)} is not a regular file")
+    if not target.parent.is_dir():
+        raise FileNotFoundError(errno.ENOENT, "its folder does not exist", os.fspath(path))
     # A file in a fresh folder gets the user's usual permissions, which a temporary file would not.
     with tempfile.TemporaryDirectory(prefix=".saving-", dir=target.parent) as folder:
         draft = Path(folder, target.name)

@@ -2,23 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from voxgym.worlds import fields
 from voxgym.worlds.cells import CELL_NAMES
-from voxgym.worlds.entity import CARRIABLE, KINDS, WALL
+from voxgym.worlds.entity import WALL
+from voxgym.worlds.limits import MAX_RANDOM_ENTITIES
 from voxgym.worlds.placement import check_placement
-from voxgym.worlds.task import GRIDWORLD_GOALS, Task
+from voxgym.worlds.task import GOAL_NEEDS, GRIDWORLD_GOALS, Task
 
 if TYPE_CHECKING:
     from voxgym.worlds.world import EvoWorld
-
-_TARGET_KINDS = {
-    "reach": ("goal", "floor", "door"),
-    "pickup": CARRIABLE,
-    "open": ("door",),
-    "go_to": tuple(kind for kind in KINDS if kind != "agent"),
-}
 
 
 def check_gridworld(world: EvoWorld) -> None:
@@ -65,11 +60,46 @@ def _check_gridworld_task(world: EvoWorld, task: Task) -> None:
     goal = "reach" if task.goal is None else fields.word(task.goal, "task.goal", GRIDWORLD_GOALS)
     if task.robot is not None:
         raise ValueError("task.robot is accepted only in a voxel world; a gridworld controls its agent")
-    if goal == "reach" and task.target is None:
-        return
-    kinds = _TARGET_KINDS[goal]
-    suitable = [obj.name for obj in world.objects.values() if obj.kind in kinds]
-    if task.target not in suitable:
-        here = fields.shown(suitable) if suitable else "there is none"
-        accepted = f"the name of an object of kind {' or '.join(kinds)} ({here})"
-        raise fields.refusal(f"task.target for the goal {goal}", accepted, task.target)
+    _check_target(world, task, goal)
+    _check_landmarks(world, task, goal)
+
+
+def _check_target(world: EvoWorld, task: Task, goal: str) -> None:
+    kinds, flagged = GOAL_NEEDS[goal].target_kinds, False
+    for obj in world.objects.values():
+        for part in (obj.entity or WALL).parts():
+            flagged |= part.target
+            if part.target and part.kind not in kinds:
+                accepted = f"on kind {' or '.join(kinds)}" if kinds else "nowhere"
+                label = fields.object_label(obj.name)
+                raise ValueError(f"{label}: for the goal {goal}, entity.target is accepted {accepted}")
+    if not kinds and task.target is not None:
+        raise ValueError(f"task.target is not accepted for the goal {goal}, which uses task.landmarks")
+    # With no target, goal squares serve where they can.
+    if task.target is not None or not (flagged or not kinds or goal in ("reach", "dodge")):
+        _check_names(world, [task.target], kinds, f"task.target for the goal {goal}")
+
+
+def _check_landmarks(world: EvoWorld, task: Task, goal: str) -> None:
+    _, kinds, wanted = GOAL_NEEDS[goal]
+    names, field = task.landmarks or (), f"task.landmarks for the goal {goal}"
+    if kinds:
+        # The agent's name stands for what it is on.
+        grounds = {
+            obj.name
+            for obj in world.objects.values()
+            if obj.entity and obj.entity.on and obj.entity.on.kind in kinds
+        }
+        _check_names(world, [name for name in names if name not in grounds], kinds, f"each of {field}")
+    count = sum(len(world.objects[name].types) for name in names) if kinds else len(names)
+    if len(set(names)) < len(names) or count > MAX_RANDOM_ENTITIES or wanted not in (None, count):
+        number = f"at most {MAX_RANDOM_ENTITIES}" if wanted is None else wanted
+        raise fields.refusal(field, f"a list of different objects with {number} cells in all", list(names))
+
+
+def _check_names(world: EvoWorld, names: Sequence[str | None], kinds: Sequence[str], field: str) -> None:
+    for name in names:
+        if name is None or name not in world.objects or world.objects[name].kind not in kinds:
+            suitable = [obj.name for obj in world.objects.values() if obj.kind in kinds]
+            here = fields.shown(suitable) if suitable else "there is none"
+            raise fields.refusal(field, f"the name of an object of kind {' or '.join(kinds)} ({here})", name)

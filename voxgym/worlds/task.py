@@ -2,16 +2,41 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from voxgym.worlds import fields
+from voxgym.worlds.entity import CARRIABLE, KINDS
 from voxgym.worlds.limits import MAX_MISSION_LENGTH, MAX_STEPS
 
-GRIDWORLD_GOALS = ("reach", "pickup", "open", "go_to")
 
-_KEYS = ("goal", "target", "max_steps", "mission", "robot")
+class GoalNeeds(NamedTuple):
+    """What a world must hold for a goal to make sense."""
+
+    target_kinds: tuple[str, ...]  # none if the goal has no target
+    landmark_kinds: tuple[str, ...] = ()
+    landmark_count: int | None = 0  # in cells; None for any number
+
+
+_ANYTHING = tuple(kind for kind in KINDS if kind != "agent")
+_PLACES = ("goal", "floor", "door")
+
+GOAL_NEEDS = {
+    "reach": GoalNeeds(_PLACES),
+    "pickup": GoalNeeds(CARRIABLE),
+    "open": GoalNeeds(("door",)),
+    "go_to": GoalNeeds(_ANYTHING),
+    "go_to_no_toggle": GoalNeeds(_ANYTHING),
+    "fetch": GoalNeeds(CARRIABLE),
+    "put_near": GoalNeeds(CARRIABLE, _ANYTHING, 1),
+    "match": GoalNeeds((), _ANYTHING, 2),
+    "open_in_order": GoalNeeds((), ("door",), 2),
+    "dodge": GoalNeeds(_PLACES, CARRIABLE, None),
+}
+GRIDWORLD_GOALS = tuple(GOAL_NEEDS)
+
+_KEYS = ("goal", "target", "max_steps", "mission", "robot", "landmarks", "see_through_walls")
 
 
 @dataclass(frozen=True)
@@ -25,6 +50,8 @@ class Task:
         max_steps: The step at which an episode is truncated.
         mission: The text that the agent is given.
         robot: The name of the controlled object of a voxel world.
+        landmarks: The names of the objects whose places the goal watches, in order.
+        see_through_walls: Whether nothing hides anything from the agent.
         extras: Keys that the format gives no meaning to. They are saved again.
     """
 
@@ -33,6 +60,8 @@ class Task:
     max_steps: int | None = None
     mission: str | None = None
     robot: str | None = None
+    landmarks: Sequence[str] | None = None
+    see_through_walls: bool | None = None
     extras: Mapping[str, Any] = field(default_factory=dict, hash=False, repr=False)
 
     def __post_init__(self) -> None:
@@ -45,6 +74,12 @@ class Task:
             vars(self)["goal"] = self.goal.lower()
         if self.max_steps is not None:
             vars(self)["max_steps"] = fields.integer(self.max_steps, "task.max_steps", 1, MAX_STEPS)
+        if self.landmarks is not None:
+            if not isinstance(self.landmarks, list | tuple):
+                raise fields.refusal("task.landmarks", "a list of objects' names", self.landmarks)
+            vars(self)["landmarks"] = tuple(fields.text(name, "task.landmarks") for name in self.landmarks)
+        if self.see_through_walls is not None:
+            fields.flag(self.see_through_walls, "task.see_through_walls")
         vars(self)["extras"] = fields.unknown_keys(self.extras, _KEYS, "task.")
 
     @classmethod
@@ -58,6 +93,8 @@ class Task:
     def to_dict(self) -> dict[str, Any]:
         """Returns the dict that a file holds."""
         stated = {key: getattr(self, key) for key in _KEYS if getattr(self, key) is not None}
+        if self.landmarks is not None:
+            stated["landmarks"] = list(self.landmarks)
         return stated | fields.unknown_keys(self.extras, _KEYS)
 
 

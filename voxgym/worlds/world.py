@@ -188,6 +188,18 @@ class EvoWorld:
         with fields.located(self.source):
             self._replace(self._named(name).mirrored(axis))
 
+    def resize(self, width: int, height: int) -> None:
+        """Moves the right and top edges of the grid. Every object must stay inside."""
+        with fields.located(self.source):
+            check_size(
+                fields.integer(width, "width", 1, MAX_SIDE), fields.integer(height, "height", 1, MAX_SIDE)
+            )
+            for obj in self._objects.values():
+                if (obj.positions >= (width, height)).any():
+                    raise ValueError(f"{fields.object_label(obj.name)} does not fit in {width} x {height}")
+        self._occupied = self._occupied[:height, :width]
+        self._grow(width, height)
+
     def copy(self) -> Self:
         """Returns a world that can be edited without changing this one."""
         world = type(self)()

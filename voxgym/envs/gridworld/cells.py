@@ -8,10 +8,12 @@ from typing import Any, TypeVar
 
 import numpy as np
 from jax import Array
+from numpy.typing import NDArray
 
-from voxgym.worlds import COLORS, DIRECTIONS, Entity
+from voxgym.worlds import COLORS, DIRECTIONS, DOOR_STATES, Entity
 
-Cells = TypeVar("Cells", int, Array)
+Cells = TypeVar("Cells", int, Array, NDArray[Any])
+Arrays = TypeVar("Arrays", Array, NDArray[Any])
 Cell = int | Array
 
 # MiniGrid's object indices, then the two kinds that its images tell from an open door by a state.
@@ -36,6 +38,8 @@ _KINDS = {
     "lava": LAVA,
     "agent": AGENT,
 }
+_DOOR_STATES = {kind: state for state, kind in _DOORS.items()}
+_KIND_NAMES = {kind: name for name, kind in _KINDS.items()}
 
 
 def cell(kind: Cell, color: Cell = RED) -> Any:
@@ -43,39 +47,42 @@ def cell(kind: Cell, color: Cell = RED) -> Any:
 
 
 def kind_of(cells: Cells) -> Cells:
-    return cells & KIND_BITS
+    kinds: Cells = cells & KIND_BITS
+    return kinds
 
 
 def color_of(cells: Cells) -> Cells:
-    return cells >> 4 & 7
+    colors: Cells = cells >> 4 & 7
+    return colors
 
 
 def with_kind(cells: Array, kind: int) -> Array:
     return cells >> 4 << 4 | kind
 
 
-def is_target(cells: Array) -> Array:
-    return cells & TARGET != 0
+def is_target(cells: Arrays) -> Arrays:
+    marked: Arrays = cells & TARGET != 0
+    return marked
 
 
-def is_any(cells: Array, *kinds: int) -> Array:
+def is_any(cells: Arrays, *kinds: int) -> Arrays:
     """Whether each cell is of one of the kinds."""
     kind = kind_of(cells)
-    found = kind == kinds[0]
+    found: Arrays = kind == kinds[0]
     for other in kinds[1:]:
         found |= kind == other
     return found
 
 
-def is_walkable(cells: Array) -> Array:
+def is_walkable(cells: Arrays) -> Arrays:
     return is_any(cells, EMPTY, FLOOR, OPEN_DOOR, GOAL, LAVA)
 
 
-def is_carriable(cells: Array) -> Array:
+def is_carriable(cells: Arrays) -> Arrays:
     return is_any(cells, KEY, BALL, BOX)
 
 
-def is_opaque(cells: Array) -> Array:
+def is_opaque(cells: Arrays) -> Arrays:
     return is_any(cells, WALL, CLOSED_DOOR, LOCKED_DOOR)
 
 
@@ -88,15 +95,34 @@ def encode_entity(entity: Entity) -> int:
     kind = _DOORS[entity.state] if entity.state else _KINDS[entity.kind]
     word, words = (entity.direction, DIRECTIONS) if entity.direction else (entity.color, COLORS)
     content = encode_entity(entity.contains) if entity.contains else 0
-    return int(cell(kind, RANDOM if word == "random" else words.index(word))) | content << CELL_BITS
+    own = cell(kind, RANDOM if word == "random" else words.index(word)) | TARGET * entity.target
+    return int(own) | content << CELL_BITS
+
+
+def decode_entity(code: int) -> Entity | None:
+    """The entity in a cell other than the agent's, or None if it is empty."""
+    kind = kind_of(code)
+    if kind in (UNSEEN, EMPTY):
+        return None
+    state = _DOOR_STATES.get(kind)
+    name = "door" if state else _KIND_NAMES[kind]
+    content = decode_entity(code >> CELL_BITS)
+    return Entity(name, COLORS[color_of(code)], state, contains=content, target=bool(code & TARGET) or None)
+
+
+def is_valid(code: int) -> bool:
+    """Whether a number is a cell that a map can hold."""
+    kind, content = kind_of(code), code >> CELL_BITS
+    known = EMPTY <= kind <= LOCKED_DOOR and kind != AGENT and color_of(code) < len(COLORS)
+    return known and (content == 0 or (kind == BOX and is_valid(content)))
 
 
 def _minigrid_channels(byte: int) -> tuple[int, int, int]:
     kind, color = kind_of(byte), color_of(byte)
     if kind == AGENT:
         return AGENT, RED, color
-    if kind in _DOORS.values():
-        return OPEN_DOOR, color, list(_DOORS.values()).index(kind)
+    if kind in _DOOR_STATES:
+        return OPEN_DOOR, color, DOOR_STATES.index(_DOOR_STATES[kind])
     return kind, color, 0
 
 

@@ -1,10 +1,12 @@
 """Turns world files into `GridParams`. Only this module knows that files are y-up."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from importlib.resources import as_file, files
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from voxgym.envs.gridworld import cells
 from voxgym.envs.gridworld.missions import encode_mission
@@ -13,60 +15,89 @@ from voxgym.grid.placement import NOWHERE
 from voxgym.worlds import Entity, EvoWorld, Task, WorldObject, placement_order
 from voxgym.worlds.entity import WALL
 from voxgym.worlds.limits import check_size
+from voxgym.worlds.task import GOAL_NEEDS
+
+_VERBS = {
+    "reach": "get to",
+    "dodge": "get to",
+    "pickup": "pick up",
+    "fetch": "fetch",
+    "open": "open",
+    "go_to": "go to",
+    "go_to_no_toggle": "go to",
+}
 
 
 def compile_gridworld(world: EvoWorld) -> GridParams:
     """Compiles a valid gridworld. Without `task.max_steps`, an episode lasts four steps for each cell."""
     world.check_gridworld()
     task, top = world.task or Task(), world.grid_height - 1
-    codes = {name: _encode(obj, task) for name, obj in world.objects.items()}
-    dtype = np.min_scalar_type(max(codes.values()))
+    entities = _with_targets(world, task)
+    agent = next(obj for obj in world.objects.values() if obj.kind == "agent")
+    codes = {name: cells.encode_entity(entity) for name, entity in entities.items()}
+    carrying, ground = (
+        cells.encode_entity(entity) if entity else cells.EMPTY
+        for entity in (entities[agent.name].carrying, entities[agent.name].on)
+    )
+    dtype = np.min_scalar_type(max(carrying, *codes.values()))
+
+    def positions(obj: WorldObject) -> NDArray[np.int32]:
+        return np.stack([top - obj.positions[:, 1], obj.positions[:, 0]], axis=1).astype(np.int32)
 
     grid = np.full((world.grid_height, world.grid_width), cells.EMPTY, dtype)
-    agent = next(obj for obj in world.objects.values() if obj.kind == "agent")
     for obj in world.objects.values():
-        if obj.region is None and obj is not agent:
-            grid[top - obj.positions[:, 1], obj.positions[:, 0]] = codes[obj.name]
+        if obj.region is None:
+            grid[tuple(positions(obj).T)] = ground if obj is agent else codes[obj.name]
 
     scattered = [obj for obj in placement_order(world) for _ in obj.positions]
     x_min, y_min, x_max, y_max = np.array([obj.region for obj in scattered], np.int32).reshape(-1, 4).T
-    agent_x, agent_y = agent.get_pos()
+    landmarks: list[Any] = []
+    for obj in map(world.objects.__getitem__, task.landmarks or ()):
+        slots = [(-1, slot) for slot, other in enumerate(scattered) if other is obj]
+        landmarks += slots or list(positions(obj))
     return GridParams(
         max_steps_in_episode=task.max_steps or 4 * grid.size,
         cells=grid,
-        agent_pos=np.array(NOWHERE if agent.region else (top - agent_y, agent_x), np.int32),
+        agent_pos=np.array(NOWHERE if agent.region else positions(agent)[0], np.int32),
         agent_dir=np.array(cells.color_of(codes[agent.name]), np.int32),
+        carrying=np.array(carrying, dtype),
         scattered=np.array([codes[obj.name] for obj in scattered], dtype),
         regions=np.stack([top - y_max, x_min, top - y_min, x_max], axis=1),
-        mission=encode_mission(task.mission or ""),
-        has_random_colors=any(_has_random_color(obj.entity) for obj in world.objects.values()),
+        mission=encode_mission(_default_mission(task, entities) if task.mission is None else task.mission),
+        landmarks=np.array(landmarks, np.int32).reshape(-1, 2),
+        see_through_walls=bool(task.see_through_walls),
+        has_random_colors=any(part.color == "random" for part in _parts(entities)),
     )
 
 
-@cache
-def _shipped(name: str) -> GridParams:
+def shipped_world(name: str) -> EvoWorld:
     with as_file(files("voxgym.worlds") / f"{name}.json") as path:
-        return compile_gridworld(EvoWorld.from_json(path))
+        return EvoWorld.from_json(path)
+
+
+@cache
+def _compile_shipped(name: str) -> GridParams:
+    return compile_gridworld(shipped_world(name))
 
 
 def shell(
-    name: str,
+    world: str | EvoWorld,
     rows: int | Sequence[int] | None = None,
     cols: int | Sequence[int] | None = None,
     *,
     max_steps: int | None = None,
     mission: str | None = None,
 ) -> GridParams:
-    """Compiles a file of `voxgym/worlds/`, stretched so that one file serves every size of a task.
+    """Compiles a world, stretched so that one file serves every size of a task.
 
     Args:
-        name: the file's name, without `.json`.
+        world: a world, or the name of a file of `voxgym/worlds/` without `.json`.
         rows: the height to reach by repeating the middle row, or the file's row to use for each row.
         cols: likewise for columns. By default, the same as `rows`.
         max_steps: replaces the file's.
         mission: replaces the file's.
     """
-    params = _shipped(name)
+    params = compile_gridworld(world) if isinstance(world, EvoWorld) else _compile_shipped(world)
     height, width = params.cells.shape
     row_of, col_of = _lines(height, rows), _lines(width, rows if cols is None else cols)
     check_size(len(col_of), len(row_of))
@@ -96,15 +127,36 @@ def _lines(count: int, wanted: int | Sequence[int] | None) -> list[int]:
     return [*range(middle), *[middle] * (wanted - count + 1), *range(middle + 1, count)]
 
 
-def _encode(obj: WorldObject, task: Task) -> int:
-    entity = obj.entity or WALL
-    code = cells.encode_entity(entity)
+def _parts(entities: Mapping[str, Entity]) -> list[Entity]:
+    return [part for entity in entities.values() for part in entity.parts()]
+
+
+def _with_targets(world: EvoWorld, task: Task) -> dict[str, Entity]:
+    """Each object's entity, flagged if it is a target. Where the file names none, goal squares are."""
+    entities = {name: obj.entity or WALL for name, obj in world.objects.items()}
     if task.target is not None:
-        return code | cells.TARGET if obj.name == task.target else code
-    # With no target named, every goal square is one, even a goal square inside a box.
-    innermost = (code.bit_length() - 1) // cells.CELL_BITS * cells.CELL_BITS
-    return code | cells.TARGET << innermost if cells.kind_of(code >> innermost) == cells.GOAL else code
+        entities[task.target] = entities[task.target].changed(target=True)
+    if (
+        any(part.target for part in _parts(entities))
+        or "goal" not in GOAL_NEEDS[task.goal or "reach"].target_kinds
+    ):
+        return entities
+    return {name: _flag_goals(entity) for name, entity in entities.items()}
 
 
-def _has_random_color(entity: Entity | None) -> bool:
-    return entity is not None and (entity.color == "random" or _has_random_color(entity.contains))
+def _flag_goals(entity: Entity) -> Entity:
+    if entity.kind == "goal":
+        return entity.changed(target=True)
+    inner = {
+        key: _flag_goals(part) for key in ("contains", "carrying", "on") if (part := getattr(entity, key))
+    }
+    return entity.changed(**inner) if inner else entity
+
+
+def _default_mission(task: Task, entities: Mapping[str, Entity]) -> str:
+    target = next((part for part in _parts(entities) if part.target), None)
+    verb = _VERBS.get(task.goal or "reach")
+    if target is None or verb is None:
+        return ""
+    words = [verb, "the", target.color, target.kind, "square" * (target.kind == "goal")]
+    return " ".join(word for word in words if word not in ("", "random"))

@@ -7,16 +7,26 @@ from typing import Any, ClassVar
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
+from jax.typing import ArrayLike
+from numpy.typing import NDArray
 
 from voxgym.envs import keywords, spaces
 from voxgym.envs.base import Environment, Info, Observation
-from voxgym.envs.gridworld import cells, missions, observations
+from voxgym.envs.gridworld import missions, observations, text
+from voxgym.envs.gridworld.export import Snapshot, to_world
 from voxgym.envs.gridworld.level import Level
-from voxgym.envs.gridworld.rules import Reach, Rules
+from voxgym.envs.gridworld.rules import Reach, Rules, terminates
 from voxgym.envs.gridworld.state import GridParams, GridState
+from voxgym.worlds import EvoWorld, Task, fields
 from voxgym.worlds.limits import MAX_STEPS
 
 MAX_VIEW_SIZE = 255
+MAX_TILE_SIZE = 64
+OBSERVED_TILE_SIZE = 8
+FRAME_TILE_SIZE = 32
+OBSERVATIONS = ("partial", "full", "rgb_partial", "rgb_full")
+
+_LONGEST_FRAME_SIDE = 2048
 
 
 class GridEnv(Environment[GridState, GridParams]):
@@ -25,14 +35,22 @@ class GridEnv(Environment[GridState, GridParams]):
     Attributes:
         max_steps: the step at which an episode is truncated. It also scales the reward.
         agent_view_size: the side of the partial view, an odd number.
-        see_through_walls: whether nothing hides anything.
+        see_through_walls: whether nothing hides anything. By default, as the task has it.
+        observation: which image the agent gets, one of `OBSERVATIONS`.
         image_only: whether the observation is the bare image, not a dict.
+        tile_size: pixels along a cell. By default 8 in observations and 32 in rendered frames.
+        highlight: whether pictures of the map brighten what the agent sees.
+        agent_pov: whether rendered frames show the agent's view instead of the map.
     """
 
     max_steps: int | None = None
     agent_view_size: int = 7
-    see_through_walls: bool = False
+    see_through_walls: bool | None = None
+    observation: str = "partial"
     image_only: bool = False
+    tile_size: int | None = None
+    highlight: bool = True
+    agent_pov: bool = False
 
     rules: ClassVar[Rules] = Reach()
     array_observation_keywords: ClassVar[Mapping[str, Any]] = {"image_only": True}
@@ -47,11 +65,28 @@ class GridEnv(Environment[GridState, GridParams]):
 
     def compile_world(self) -> GridParams:
         keywords.integer(self, "agent_view_size", 3, MAX_VIEW_SIZE, odd=True)
-        keywords.flags(self, "see_through_walls", "image_only")
+        keywords.word(self, "observation", OBSERVATIONS)
+        keywords.flags(self, "image_only", "highlight", "agent_pov")
+        if self.tile_size is not None:
+            keywords.integer(self, "tile_size", 1, MAX_TILE_SIZE)
         params = self.blueprint()
-        if self.max_steps is None:
-            return params
-        return params.replace(max_steps_in_episode=keywords.integer(self, "max_steps", 1, MAX_STEPS))
+        if self.see_through_walls is not None:
+            params = params.replace(
+                see_through_walls=fields.flag(self.see_through_walls, "see_through_walls")
+            )
+        if self.max_steps is not None:
+            params = params.replace(max_steps_in_episode=keywords.integer(self, "max_steps", 1, MAX_STEPS))
+        return params
+
+    def rules_for(self, state: GridState, params: GridParams) -> Rules:
+        """The rules of the episode."""
+        return self.rules
+
+    def step_limit(self, state: GridState, params: GridParams) -> ArrayLike:
+        return params.max_steps_in_episode
+
+    def is_truncated(self, state: GridState, params: GridParams) -> Array:
+        return state.step_count >= self.step_limit(state, params)
 
     def start(self, key: Array, params: GridParams) -> GridState:
         level = Level(key, params)
@@ -61,14 +96,32 @@ class GridEnv(Environment[GridState, GridParams]):
     def advance(
         self, key: Array, state: GridState, action: Array, params: GridParams
     ) -> tuple[GridState, Array, Array, Info]:
-        move = self.rules.play(key, state, action)
-        won, ended, penalty = self.rules.judge(move)
-        time_used = move.state.step_count.astype(jnp.float32) / jnp.float32(params.max_steps_in_episode)
-        reward = jnp.where(won, 1 - 0.9 * time_used, 0) - jnp.float32(penalty)
-        return move.state, reward, won | ended | (cells.kind_of(move.entered) == cells.LAVA), {}
+        rules = self.rules_for(state, params)
+        move = rules.play(key, state, action)
+        verdict = rules.judge(move)
+        time_used = move.state.step_count.astype(jnp.float32) / jnp.float32(self.step_limit(state, params))
+        reward = jnp.where(verdict.won, 1 - 0.9 * time_used, 0) - jnp.float32(verdict.penalty)
+        return move.state, reward, terminates(move, verdict), {}
+
+    def view(self, state: GridState, params: GridParams | None = None, size: int | None = None) -> Array:
+        """The cells that the agent sees, as `observations.view` gives them."""
+        see_through_walls = self.params_or_default(params).see_through_walls
+        return observations.view(state, size or self.agent_view_size, see_through_walls)
 
     def get_obs(self, state: GridState, params: GridParams | None = None) -> Observation:
-        image = observations.encode(observations.view(state, self.agent_view_size, self.see_through_walls))
+        match self.observation.lower():
+            case "partial":
+                image = observations.encode(self.view(state, params))
+            case "full":
+                image = observations.encode(observations.whole_map(state))
+            case "rgb_partial":
+                image = observations.draw_view(
+                    self.view(state, params), self.tile_size or OBSERVED_TILE_SIZE, True
+                )
+            case _:
+                image = observations.draw_map(
+                    state, self.view(state, params), self.tile_size or OBSERVED_TILE_SIZE, self.highlight
+                )
         if self.image_only:
             return image
         return {"image": image, "direction": state.agent_dir, "mission": state.mission}
@@ -77,8 +130,37 @@ class GridEnv(Environment[GridState, GridParams]):
         return spaces.Discrete(self.rules.num_actions)
 
     def observation_space(self, params: GridParams | None = None) -> spaces.Space:
-        image = spaces.Box(0, 255, (self.agent_view_size, self.agent_view_size, 3), np.uint8)
+        params, kind = self.params_or_default(params), self.observation.lower()
+        height, width = params.cells.shape[-2:] if kind.endswith("full") else [self.agent_view_size] * 2
+        tile = self.tile_size or OBSERVED_TILE_SIZE
+        shape = (height * tile, width * tile, 3) if kind.startswith("rgb") else (width, height, 3)
+        image = spaces.Box(0, 255, shape, np.uint8)
         if self.image_only:
             return image
-        mission = missions.mission_space(self.params_or_default(params).mission.shape[-1])
+        mission = missions.mission_space(params.mission.shape[-1])
         return spaces.Dict({"image": image, "direction": spaces.Discrete(4), "mission": mission})
+
+    def render_frame(self, state: GridState, params: GridParams | None = None) -> NDArray[np.uint8]:
+        seen = self.view(state, params)
+        if self.agent_pov:
+            return np.array(observations.draw_view(seen, self.tile_size or FRAME_TILE_SIZE, self.highlight))
+        fitting = min(FRAME_TILE_SIZE, max(1, _LONGEST_FRAME_SIDE // max(state.cells.shape)))
+        return np.array(observations.draw_map(state, seen, self.tile_size or fitting, self.highlight))
+
+    def render_text(self, state: GridState, params: GridParams | None = None) -> str:
+        return text.draw(Snapshot.of(state), self.caption(state))
+
+    def caption(self, state: GridState) -> str:
+        # A mission comes from a user's file, and must not be able to steer a terminal.
+        return "".join(c if c.isprintable() else " " for c in missions.decode_mission(state.mission))
+
+    def to_world(self, state: GridState, params: GridParams | None = None) -> EvoWorld:
+        """The level as it stands, as a world that `GridWorld-v0` plays the same way from step 0."""
+        params = self.params_or_default(params)
+        task = Task(
+            goal=self.rules_for(state, params).goal,
+            max_steps=int(np.asarray(self.step_limit(state, params))),
+            mission=missions.decode_mission(state.mission),
+            see_through_walls=params.see_through_walls or None,
+        )
+        return to_world(Snapshot.of(state), task)

@@ -10,6 +10,7 @@ from voxgym.envs.gridworld import cells
 from voxgym.envs.gridworld.cells import AGENT, EMPTY, GREY_WALL, RANDOM, Cell
 from voxgym.envs.gridworld.state import GridParams, GridState
 from voxgym.grid import draws
+from voxgym.grid.bitset import nth_set_bit
 from voxgym.grid.fusion import stored
 
 _MOST_UNROLLED = 4
@@ -48,7 +49,7 @@ class Level:
         self.agent_pos = jnp.asarray(params.agent_pos)
         self.agent_dir = jnp.where(params.agent_dir == RANDOM, self.rand_int(0, 4), params.agent_dir)
         self.mission = jnp.asarray(params.mission)
-        self.landmarks = jnp.zeros((0, 2), jnp.int32)
+        self.landmarks = jnp.asarray(params.landmarks)
 
     def next_key(self) -> Array:
         """A key that no other draw uses."""
@@ -66,19 +67,33 @@ class Level:
         """A uniform permutation of `range(n)`."""
         return draws.random_ranks(self.next_key(), n)
 
+    def rand_distinct(self, n: int, count: int) -> Array:
+        """`count` different integers below `n`, which is at most 32. Cheaper than a whole `rand_order`."""
+        left, drawn = jnp.uint32(2**n - 1), []
+        for taken in range(count):
+            drawn.append(stored(nth_set_bit(left, self.rand_int(0, n - taken), 1 << (n - 1).bit_length())))
+            left ^= jnp.uint32(1) << drawn[-1].astype(jnp.uint32)
+        return jnp.stack(drawn)
+
     def rand_pos(self, among: Mask, key: Array | None = None) -> Array:
         """A uniform position in a mask."""
-        index = grid.random_index(self.next_key() if key is None else key, among)
+        index = grid.random_index(self.next_key() if key is None else key, jnp.asarray(among))
         return grid.coordinates_from_idx(self.params.cells, index)
 
     def at(self, position: Position) -> Array:
         """The mask of one cell."""
-        return jnp.arange(self.cells.size, dtype=jnp.int32) == position[0] * self.width + position[1]
+        return jnp.equal(jnp.arange(self.cells.size, dtype=jnp.int32), position[0] * self.width + position[1])
 
     def inside(self, top: ArrayLike, left: ArrayLike, bottom: ArrayLike, right: ArrayLike) -> Array:
         """The mask of a rectangle with inclusive bounds."""
         rows, cols = jnp.asarray(self.rows), jnp.asarray(self.cols)
         return (rows >= top) & (rows <= bottom) & (cols >= left) & (cols <= right)
+
+    def outline(self, top: ArrayLike, left: ArrayLike, bottom: ArrayLike, right: ArrayLike) -> Array:
+        """The mask of a rectangle's edge."""
+        rows, cols = jnp.asarray(self.rows), jnp.asarray(self.cols)
+        on_a_line = (rows == top) | (rows == bottom) | (cols == left) | (cols == right)
+        return self.inside(top, left, bottom, right) & on_a_line
 
     @property
     def map(self) -> Array:
@@ -98,6 +113,13 @@ class Level:
         """Sets one cell, whatever it held."""
         self.fill(self.at(position), cell)
 
+    def put_each(self, positions: Array, things: Cell) -> None:
+        """Sets the cells at different positions `[n, 2]`."""
+        places = grid.idx_from_coordinates(self.params.cells, positions)
+        self.cells = self.cells.at[places].set(
+            jnp.asarray(things).astype(self.cells.dtype), unique_indices=True
+        )
+
     def place(self, cell: Cell, within: Mask = True) -> Array:
         """Puts `cell` on a uniformly drawn free cell, and returns its position."""
         position = self.rand_pos(self.free & within)
@@ -107,7 +129,7 @@ class Level:
     def place_each(self, things: Array, regions: Array | None = None) -> Array:
         """Places cells `[n]` one after another, each in its region `[n, 4]`, and returns `i32[n, 2]`.
 
-        The agent may be among them. Unlike `n` calls of `place`, this is compiled once.
+        The agent may be among them, and EMPTY is skipped. Unlike `n` calls of `place`, this is a loop.
         """
 
         def place_one(
@@ -117,7 +139,7 @@ class Level:
             key, thing, region = item
             position = self.rand_pos(self.free & (True if region is None else self.inside(*region)), key)
             is_agent = cells.kind_of(thing) == AGENT
-            self.put(position, jnp.where(is_agent, EMPTY, thing))
+            self.fill(self.at(position) & ~is_agent & (thing != EMPTY), thing)
             return (self.cells, jnp.where(is_agent, position, self.agent_pos)), position
 
         items = draws.split(self.next_key(), len(things)), things, regions
@@ -133,8 +155,14 @@ class Level:
 
     def scatter(self, which: slice = slice(None)) -> None:
         """Places the things to which the world file gives a region."""
-        if len(things := self.params.scattered[which]):
-            self.place_each(self._colored(jnp.asarray(things)), jnp.asarray(self.params.regions[which]))
+        if len(things := self.params.scattered[which]) == 0:
+            return
+        positions = self.place_each(
+            self._colored(jnp.asarray(things)), jnp.asarray(self.params.regions[which])
+        )
+        if len(self.landmarks):
+            placed = jnp.take(positions, self.landmarks[:, 1], axis=0, mode="clip")
+            self.landmarks = jnp.where(self.landmarks[:, :1] < 0, placed, self.landmarks)
 
     def to_state(self, margin: int) -> GridState:
         return GridState(
@@ -142,7 +170,7 @@ class Level:
             padded_cells=_walled(self.map, margin),
             agent_pos=self.agent_pos.astype(jnp.int32),
             agent_dir=self.agent_dir.astype(jnp.int32),
-            carrying=jnp.asarray(EMPTY, self.cells.dtype),
+            carrying=self._colored(jnp.ravel(self.params.carrying))[0],
             mission=self.mission,
             landmarks=self.landmarks.astype(jnp.int32),
             margin=margin,

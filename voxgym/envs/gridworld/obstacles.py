@@ -35,7 +35,7 @@ def wander(key: Array, state: GridState) -> GridState:
     def bit_of(row: Array, col: Array) -> Array:
         """Where a cell is in each obstacle's mask, or 0."""
         down, right = (row - rows + 1).astype(jnp.uint32), (col - cols + 1).astype(jnp.uint32)
-        return ((down < 3) & (right < 3)).astype(jnp.uint32) << 3 * down + right
+        return jnp.left_shift(((down < 3) & (right < 3)).astype(jnp.uint32), 3 * down + right)
 
     def take_turn(free: Array, number: Array) -> tuple[Array, Array]:
         options, row, col = free[number], rows[number], cols[number]

@@ -8,7 +8,9 @@ from jax.typing import ArrayLike
 from voxgym import grid
 from voxgym.envs.gridworld import cells
 from voxgym.envs.gridworld.cells import CLOSED_DOOR, EMPTY, WALL, Cell
+from voxgym.envs.gridworld.compiler import shell
 from voxgym.envs.gridworld.level import Level
+from voxgym.envs.gridworld.state import GridParams
 from voxgym.grid import draws
 
 Room = tuple[ArrayLike, ArrayLike]
@@ -24,6 +26,14 @@ def room_lines(room_size: int, count: int, file_count: int) -> list[int]:
     """
     rooms = [0] * max(count - file_count, 0) + list(range(file_count))[-count:]
     return [0] + [line for room in rooms for line in [2 * room + 1] * (room_size - 2) + [2 * room + 2]]
+
+
+def sealed_rooms(
+    room_size: int, num_rows: int, num_cols: int, max_steps: int, mission: str = ""
+) -> GridParams:
+    """The blueprint of rooms with no doors yet."""
+    rows, cols = room_lines(room_size, num_rows, 1), room_lines(room_size, num_cols, 1)
+    return shell("cell", rows, cols, max_steps=max_steps, mission=mission)
 
 
 class RoomGrid:

@@ -1,18 +1,26 @@
-"""Rewards and endings. Lava ends every task, so no rules mention it."""
+"""Rewards and endings. Lava ends every task, so no rules mention it.
+
+A rule reads only the map, its marks on targets and its landmarks. That is why any level can be written to
+a world file, where `task.goal` names the rule.
+"""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from typing import ClassVar, NamedTuple
 
 import jax.numpy as jnp
+import numpy as np
 from jax import Array
 from jax.typing import ArrayLike
 
 from voxgym import grid
-from voxgym.envs.gridworld import cells
 from voxgym.envs.gridworld.actions import Actions, Move, act
+from voxgym.envs.gridworld.cells import EMPTY, LAVA, OPEN_DOOR, is_target, is_walkable, kind_of
 from voxgym.envs.gridworld.obstacles import wander
 from voxgym.envs.gridworld.state import GridState
 from voxgym.grid.fusion import stored
+
+_SIDES = np.array([(0, 1), (1, 0), (0, -1), (-1, 0)], np.int32)
 
 
 class Verdict(NamedTuple):
@@ -26,32 +34,116 @@ class Verdict(NamedTuple):
 class Rules(ABC):
     num_actions: ClassVar[int] = len(Actions)
 
+    @property
+    def is_built_in(self) -> bool:
+        return type(self) in (Mixed, *map(type, RULES.values()))
+
+    @property
+    def goal(self) -> str:
+        """The `task.goal` of a world file that names these rules."""
+        for goal, rules in RULES.items():
+            if type(rules) is type(self):
+                return goal
+        raise ValueError(f"a world file has no goal for {type(self).__name__}; it has {', '.join(RULES)}")
+
     @abstractmethod
     def judge(self, move: Move) -> Verdict: ...
 
     def play(self, key: Array, state: GridState, action: Array) -> Move:
         """Applies the action. Rules under which the world moves too override this."""
-        return act(state, action)
+        return act(state, self.meaning(action))
+
+    def meaning(self, action: Array) -> Array:
+        """The action that a chosen one stands for."""
+        return action
 
 
 class Reach(Rules):
     """Step onto a target."""
 
     def judge(self, move: Move) -> Verdict:
-        return Verdict(won=cells.is_target(move.entered))
+        return Verdict(won=is_target(move.entered))
 
 
 class PickUp(Rules):
     """Pick up a target."""
 
     def judge(self, move: Move) -> Verdict:
-        return Verdict(won=(move.action == Actions.pickup) & cells.is_target(move.state.carrying))
+        return Verdict(won=(move.action == Actions.pickup) & is_target(move.state.carrying))
+
+
+class Fetch(Rules):
+    """Pick up a target. Picking up anything else loses."""
+
+    def judge(self, move: Move) -> Verdict:
+        return Verdict(won=is_target(move.state.carrying), ended=move.state.carrying != EMPTY)
+
+
+class Open(Rules):
+    """Open a target door."""
+
+    def judge(self, move: Move) -> Verdict:
+        opened = (move.action == Actions.toggle) & (kind_of(move.ahead_after) == OPEN_DOOR)
+        return Verdict(won=opened & is_target(move.ahead_after))
+
+
+class GoTo(Rules):
+    """Choose `done` beside a target. Choosing it anywhere else loses."""
+
+    def judge(self, move: Move) -> Verdict:
+        done = move.action == Actions.done
+        beside = move.state.cell_at(move.state.agent_pos[None] + _SIDES)
+        return Verdict(won=done & is_target(beside).any(), ended=done)
+
+
+class GoToNoToggle(GoTo):
+    """Choose `done` beside a target. Choosing it anywhere else loses, and so does `toggle`."""
+
+    def judge(self, move: Move) -> Verdict:
+        won, ended, _ = super().judge(move)
+        return Verdict(won, ended | (move.action == Actions.toggle))
+
+
+class PutNear(Rules):
+    """Drop a target within one cell of the landmark. Any other pickup or drop loses."""
+
+    def judge(self, move: Move) -> Verdict:
+        state, destination = move.state, move.state.landmarks[0]
+        took_other = (move.action == Actions.pickup) & (state.carrying != EMPTY) & ~is_target(state.carrying)
+        dropping = (move.action == Actions.drop) & (move.carried != EMPTY)
+        near = (abs(move.ahead_pos - destination).max() == 1) & (state.cell_at(destination) != EMPTY)
+        return Verdict(won=dropping & (state.carrying == EMPTY) & near, ended=took_other | dropping)
+
+
+class Match(Rules):
+    """Step beside the first landmark. Stepping beside the second loses. `pickup` acts as `toggle`."""
+
+    def meaning(self, action: Array) -> Array:
+        return jnp.where(action == Actions.pickup, Actions.toggle, action)
+
+    def judge(self, move: Move) -> Verdict:
+        right, wrong = (abs(move.state.landmarks[i] - move.state.agent_pos).sum() == 1 for i in (0, 1))
+        return Verdict(won=right & ~wrong, ended=wrong)
+
+
+class OpenInOrder(Rules):
+    """Open the first landmark, a door, and then the second. Opening the second first loses."""
+
+    def judge(self, move: Move) -> Verdict:
+        doors = move.state.landmarks[:2]
+        after = move.state.cell_at(doors)
+        before = jnp.where(grid.positions_equal(doors, move.ahead_pos), move.ahead, after)
+        is_open, was_open = kind_of(after) == OPEN_DOOR, kind_of(before) == OPEN_DOOR
+        return Verdict(won=is_open[1] & was_open[0], ended=is_open[1] | is_open[0] & was_open[1])
 
 
 class Dodge(Rules):
-    """Reach a target among wandering obstacles, the landmarks. Walking into anything else costs 1."""
+    """Step onto a target, among landmarks that wander. Walking into anything loses, and costs 1."""
 
     num_actions = 3
+
+    def meaning(self, action: Array) -> Array:
+        return jnp.where(action < self.num_actions, action, Actions.left)
 
     def play(self, key: Array, state: GridState, action: Array) -> Move:
         # As in MiniGrid, a crash is judged on the cell as the agent saw it, before the obstacles move.
@@ -59,10 +151,51 @@ class Dodge(Rules):
         # Storing both together makes XLA read the map before it writes it, which saves a copy.
         seen_ahead, landmarks = stored((seen_ahead, state.landmarks))
         state = wander(key, state.replace(landmarks=landmarks))
-        return act(state, jnp.where(action < self.num_actions, action, Actions.left))._replace(
-            ahead=seen_ahead
-        )
+        return super().play(key, state, action)._replace(ahead=seen_ahead)
 
     def judge(self, move: Move) -> Verdict:
-        crashed = (move.action == Actions.forward) & ~cells.is_any(move.ahead, cells.EMPTY, cells.GOAL)
-        return Verdict(won=cells.is_target(move.entered), ended=crashed, penalty=crashed)
+        crashed = (move.action == Actions.forward) & ~is_walkable(move.ahead)
+        return Verdict(won=is_target(move.entered), ended=crashed, penalty=crashed)
+
+
+RULES: dict[str, Rules] = {
+    "reach": Reach(),
+    "pickup": PickUp(),
+    "open": Open(),
+    "go_to": GoTo(),
+    "go_to_no_toggle": GoToNoToggle(),
+    "fetch": Fetch(),
+    "put_near": PutNear(),
+    "match": Match(),
+    "open_in_order": OpenInOrder(),
+    "dodge": Dodge(),
+}
+"""The rules for each `task.goal` of a world file."""
+
+
+class Mixed(Rules):
+    """One of several rules, picked by a traced index, for a batch whose worlds have different goals."""
+
+    def __init__(self, goals: Sequence[str], index: Array) -> None:
+        self.goals, self.index = goals, index
+
+    @property
+    def goal(self) -> str:
+        return self.goals[int(self.index)]
+
+    def meaning(self, action: Array) -> Array:
+        return self._pick([RULES[goal].meaning(action) for goal in self.goals])
+
+    def judge(self, move: Move) -> Verdict:
+        verdicts = [RULES[goal].judge(move) for goal in self.goals]
+        return Verdict(*map(self._pick, zip(*verdicts, strict=True)))
+
+    def _pick(self, options: Sequence[ArrayLike]) -> Array:
+        picked = jnp.asarray(options[0])
+        for number, option in enumerate(options[1:], start=1):
+            picked = jnp.where(self.index == number, option, picked)
+        return picked
+
+
+def terminates(move: Move, verdict: Verdict) -> Array:
+    return jnp.logical_or(verdict.won | verdict.ended, kind_of(move.entered) == LAVA)

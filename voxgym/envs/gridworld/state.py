@@ -1,7 +1,7 @@
 """The arrays of a gridworld. Positions are `(row, col)`, with row 0 on top."""
 
 from dataclasses import field
-from typing import Any
+from typing import Any, Self
 
 import jax.numpy as jnp
 import numpy as np
@@ -18,10 +18,19 @@ class GridParams(Params):
     cells: NDArray[np.unsignedinteger[Any]]  # [H, W], the things that start where they are drawn
     agent_pos: NDArray[np.int32]  # [2], or (-1, -1) if the agent has a region
     agent_dir: NDArray[np.int32]  # [], or cells.RANDOM
+    carrying: NDArray[np.unsignedinteger[Any]]  # [], a cell
     scattered: NDArray[np.unsignedinteger[Any]]  # [n], the things that have a region, in placement order
     regions: NDArray[np.int32]  # [n, 4], inclusive (row_min, col_min, row_max, col_max)
     mission: NDArray[np.uint8]  # [L], tokens
+    landmarks: NDArray[np.int32]  # [k, 2], or (-1, i) for the one that is scattered[i]
+    see_through_walls: bool = field(metadata={"static": True})
     has_random_colors: bool = field(metadata={"static": True})
+
+    def with_full_boxes(self) -> Self:
+        """The same world with wider cells, so that a layout can put something in a box."""
+        names = ("cells", "carrying", "scattered")
+        dtype = np.promote_types(self.cells.dtype, np.uint16)
+        return self.replace(**{name: getattr(self, name).astype(dtype) for name in names})
 
 
 @pytree
@@ -45,7 +54,7 @@ class GridState(State):
         """The cells at `i32[..., 2]`, which may lie in the margin."""
         return self._at(positions).get(mode="promise_in_bounds", wrap_negative_indices=False)  # type: ignore[no-any-return]
 
-    def with_cell(self, positions: Array, cells: Array | int) -> "GridState":
+    def with_cell(self, positions: Array, cells: Array | int) -> Self:
         """The state with `cells` written at distinct positions."""
         cells = jnp.asarray(cells, self.padded_cells.dtype)
         written = self._at(positions).set(

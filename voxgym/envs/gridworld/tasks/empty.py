@@ -6,19 +6,31 @@ from voxgym.envs.gridworld.env import GridEnv
 from voxgym.envs.gridworld.state import GridParams
 
 
-class Empty(GridEnv):
+class ChosenStart(GridEnv):
+    """A task in which the agent starts at `agent_start_pos`, or anywhere if that is None."""
+
+    agent_start_pos: tuple[int, int] | None = (1, 1)
+    agent_start_dir: int = 0
+    see_through_walls: bool | None = True
+
+    def with_start(self, params: GridParams) -> GridParams:
+        """Pins the agent, which the file places at random."""
+        if self.agent_start_pos is None:
+            return params
+        height, width = params.cells.shape
+        return params.replace(
+            agent_pos=np.array(keywords.point(self, "agent_start_pos", 1, width - 2, height - 2), np.int32),
+            agent_dir=np.array(keywords.integer(self, "agent_start_dir", 0, 3), np.int32),
+            scattered=params.scattered[:0],
+            regions=params.regions[:0],
+        )
+
+
+class Empty(ChosenStart):
     """Cross an empty room to the goal in the far corner."""
 
     size: int = 8
-    agent_start_pos: tuple[int, int] | None = (1, 1)
-    agent_start_dir: int = 0
-    see_through_walls: bool = True
 
     def blueprint(self) -> GridParams:
         size = keywords.integer(self, "size", 4)
-        if self.agent_start_pos is None:
-            return shell("goal-room-random-start", size, max_steps=4 * size**2)
-        return shell("goal-room", size, max_steps=4 * size**2).replace(
-            agent_pos=np.array(keywords.point(self, "agent_start_pos", 1, size - 2, size - 2), np.int32),
-            agent_dir=np.array(keywords.integer(self, "agent_start_dir", 0, 3), np.int32),
-        )
+        return self.with_start(shell("goal-room-random-start", size, max_steps=4 * size**2))

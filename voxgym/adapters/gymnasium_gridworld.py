@@ -1,0 +1,175 @@
+"""A gridworld under Gymnasium, with the attributes that MiniGrid's wrappers and users read."""
+
+from typing import Any
+
+import jax
+import numpy as np
+from numpy.typing import NDArray
+
+from voxgym import episodes
+from voxgym.adapters.gymnasium_env import SingleEnv
+from voxgym.adapters.seeding import upcoming_keys
+from voxgym.envs.gridworld import cells, observations
+from voxgym.envs.gridworld.actions import Actions
+from voxgym.envs.gridworld.env import FRAME_TILE_SIZE, GridEnv
+from voxgym.envs.gridworld.missions import decode_mission
+from voxgym.envs.gridworld.solver import DEFAULT_EFFORT, MOST_PLANNED_STEPS, Solution, solve
+from voxgym.extras import needs_extra
+from voxgym.worlds import EvoWorld, fields
+from voxgym.worlds.files import FilePath
+
+_DIRECTION_VECTORS = np.array([(1, 0), (0, 1), (-1, 0), (0, -1)])
+
+
+class GridView:
+    """A copy of some cells, read as MiniGrid's `Grid` is. `get` and `grid` need MiniGrid installed."""
+
+    def __init__(self, by_x_and_y: NDArray[Any]) -> None:
+        self._cells = np.array(by_x_and_y)
+        self.width, self.height = self._cells.shape
+
+    def encode(self, vis_mask: NDArray[np.bool_] | None = None) -> NDArray[np.uint8]:
+        shown = self._cells if vis_mask is None else np.where(vis_mask, self._cells, cells.UNSEEN)
+        return cells.CHANNELS[shown.astype(np.uint8)]
+
+    def get(self, x: int, y: int) -> Any:
+        inside = 0 <= x < self.width and 0 <= y < self.height
+        return _minigrid_object(int(self._cells[x, y]) if inside else cells.GREY_WALL)
+
+    @property
+    def grid(self) -> list[Any]:
+        return [_minigrid_object(code) for code in self._cells.T.ravel().tolist()]
+
+
+class GridworldEnv(SingleEnv):
+    """As in MiniGrid, positions here are `(x, y)`."""
+
+    functional: GridEnv
+    actions = Actions
+
+    @property
+    def width(self) -> int:
+        return int(self.params.cells.shape[-1])
+
+    @property
+    def height(self) -> int:
+        return int(self.params.cells.shape[-2])
+
+    @property
+    def agent_view_size(self) -> int:
+        return self.functional.agent_view_size
+
+    @property
+    def see_through_walls(self) -> bool:
+        return bool(self.params.see_through_walls)
+
+    @property
+    def highlight(self) -> bool:
+        return self.functional.highlight
+
+    @property
+    def max_steps(self) -> int:
+        return int(self.params.max_steps_in_episode)
+
+    @property
+    def step_count(self) -> int:
+        return int(self._now.state.step_count)
+
+    @property
+    def steps_remaining(self) -> int:
+        return self.max_steps - self.step_count
+
+    @property
+    def mission(self) -> str:
+        return decode_mission(self._now.state.mission)
+
+    @property
+    def agent_pos(self) -> tuple[int, int]:
+        row, col = self._now.state.agent_pos.tolist()
+        return col, row
+
+    @agent_pos.setter
+    def agent_pos(self, position: tuple[int, int]) -> None:
+        x, y = position
+        self._now.state.agent_pos[:] = (
+            fields.integer(y, "y", 0, self.height - 1),
+            fields.integer(x, "x", 0, self.width - 1),
+        )
+
+    @property
+    def agent_dir(self) -> int:
+        return int(self._now.state.agent_dir)
+
+    @agent_dir.setter
+    def agent_dir(self, direction: int) -> None:
+        self._now.state.agent_dir[...] = fields.integer(direction, "agent_dir", 0, 3)
+
+    @property
+    def dir_vec(self) -> NDArray[np.int64]:
+        return np.array(_DIRECTION_VECTORS[self.agent_dir])
+
+    @property
+    def front_pos(self) -> NDArray[np.int64]:
+        return np.add(self.agent_pos, self.dir_vec)
+
+    @property
+    def carrying(self) -> Any:
+        return _minigrid_object(int(self._now.state.carrying))
+
+    @property
+    def grid(self) -> GridView:
+        return GridView(self._now.state.cells.T)
+
+    def gen_obs(self) -> Any:
+        return self._convert(jax.device_get(self.functional.get_obs(self.state, self.params)))
+
+    def gen_obs_grid(self, agent_view_size: int | None = None) -> tuple[GridView, NDArray[np.bool_]]:
+        seen = np.asarray(self.functional.view(self.state, self.params, agent_view_size))
+        return GridView(np.maximum(seen, cells.EMPTY)), seen != cells.UNSEEN
+
+    def get_pov_render(
+        self, tile_size: int, highlight: bool = True, *, agent_view_size: int | None = None
+    ) -> NDArray[np.uint8]:
+        seen = self.functional.view(self.state, self.params, agent_view_size)
+        return np.array(observations.draw_view(seen, tile_size, highlight))
+
+    def get_frame(
+        self, highlight: bool = True, tile_size: int = FRAME_TILE_SIZE, agent_pov: bool = False
+    ) -> NDArray[np.uint8]:
+        if agent_pov:
+            return self.get_pov_render(tile_size, highlight)
+        state = self.state
+        return np.array(
+            observations.draw_map(state, self.functional.view(state, self.params), tile_size, highlight)
+        )
+
+    def to_world(self) -> EvoWorld:
+        """The level as it stands, as a world."""
+        return self.functional.to_world(self.state, self.params)
+
+    def solve(self, effort: int = DEFAULT_EFFORT) -> Solution:
+        """Looks for actions that win from here, if they are this env's next ones."""
+        keys = upcoming_keys(self._now.chain.copy(), MOST_PLANNED_STEPS)
+        return solve(self.functional, self.state, self.params, keys=keys, effort=effort)
+
+    def save_episode(self, path: FilePath) -> None:
+        """Saves the episode, with all the randomness to come."""
+        episodes.save_episode(path, self.functional, self.state, self.params, self._now.chain.copy())
+
+    def load_episode(self, path: FilePath) -> Any:
+        """Goes on from a saved episode, and returns its observation. Call `reset` first."""
+        self.state, chain = episodes.load_episode(path, self.functional, self.params)
+        if chain is not None:
+            self._now.chain[:] = chain
+        return self.gen_obs()
+
+
+def _minigrid_object(code: int) -> Any:
+    if cells.kind_of(code) in (cells.UNSEEN, cells.EMPTY):
+        return None
+    with needs_extra("minigrid"):
+        from minigrid.core.world_object import WorldObj
+
+    thing: Any = WorldObj.decode(*cells.CHANNELS[code & 0xFF].tolist())
+    thing.contains = _minigrid_object(code >> cells.CELL_BITS)
+    return thing

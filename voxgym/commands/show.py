@@ -1,0 +1,26 @@
+"""`voxgym show`."""
+
+from typing import Any
+
+import click
+import gymnasium
+
+from voxgym.commands.targets import resolve, takes_target
+from voxgym.registry import NAMESPACE
+from voxgym.render.images import save_png
+
+
+@click.command()
+@takes_target
+@click.option("--png", "--out", "png", metavar="FILE", help="Write a picture, instead of printing the world.")
+def show(target: str, options: tuple[str, ...], seed: int, png: str | None) -> None:
+    """Show how an episode starts."""
+    env_id, keywords = resolve(target, options)
+    with gymnasium.make(
+        f"{NAMESPACE}/{env_id}", render_mode="rgb_array" if png else "ansi", **keywords
+    ) as env:
+        env.reset(seed=seed)
+        picture: Any = env.render()
+    if png:
+        save_png(picture, png)
+    click.echo(f"wrote {png}" if png else picture)

@@ -1,0 +1,44 @@
+"""The ID|FILE argument, and the options that go with it."""
+
+import ast
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+from voxgym import registry
+from voxgym.worlds import EvoWorld
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+
+def takes_target(command: Command) -> Command:
+    """Adds the parameters `target`, `options` and `seed`."""
+    command = click.option("--seed", type=click.IntRange(0), default=0, show_default=True)(command)
+    keyword = "A keyword of the task, such as size=12. May be repeated."
+    command = click.option("--option", "-o", "options", metavar="NAME=VALUE", multiple=True, help=keyword)(
+        command
+    )
+    return click.argument("target", metavar="ID|FILE")(command)
+
+
+def resolve(target: str, options: tuple[str, ...] = ()) -> tuple[str, dict[str, Any]]:
+    """The id and the keywords that make the target."""
+    keywords = dict(map(_keyword, options))
+    is_file = Path(target).is_file() or target.lower().endswith(".json")
+    if target in registry.REGISTRY or not is_file:
+        registry.lookup(target)
+        return target.removeprefix(f"{registry.NAMESPACE}/"), keywords
+    world = EvoWorld.from_json(target)
+    return "GridWorld-v0" if world.is_gridworld else "VoxelWorld-v0", keywords | {"world": world}
+
+
+def _keyword(option: str) -> tuple[str, Any]:
+    name, equals, text = option.partition("=")
+    if not equals:
+        raise ValueError(f"--option takes NAME=VALUE, not {option!r}")
+    try:
+        return name, ast.literal_eval(text.title() if text.lower() in ("true", "false", "none") else text)
+    except (ValueError, SyntaxError):
+        return name, text

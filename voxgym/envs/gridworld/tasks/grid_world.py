@@ -1,0 +1,101 @@
+import dataclasses
+import os
+from collections.abc import Sequence
+from typing import Any, Self, cast
+
+import jax.numpy as jnp
+from jax import Array
+from jax.typing import ArrayLike
+
+from voxgym.envs import keywords, spaces
+from voxgym.envs.base import Info
+from voxgym.envs.gridworld.compiler import compile_gridworld, shipped_world
+from voxgym.envs.gridworld.env import GridEnv
+from voxgym.envs.gridworld.rules import RULES, Mixed, Rules
+from voxgym.envs.gridworld.state import GridParams, GridState
+from voxgym.envs.gridworld.world_set import Member, WorldSet, WorldSetState, stack
+from voxgym.grid import draws
+from voxgym.worlds import EvoWorld, Task, fields
+
+WorldLike = EvoWorld | str | os.PathLike[str]
+
+
+class GridWorld(GridEnv):
+    """Any gridworld file, or a set of them that runs as one batch.
+
+    Attributes:
+        world: a path or an `EvoWorld`, or a list of them. By default, a small example.
+        world_per_copy: whether copy `i` of a vector env always plays world `i`. Otherwise each reset
+            draws a world.
+    """
+
+    world: WorldLike | Sequence[WorldLike] | None = dataclasses.field(default=None, hash=False)
+    world_per_copy: bool = False
+
+    @property
+    def program(self) -> Self:
+        return dataclasses.replace(self, world=None)
+
+    def blueprint(self) -> WorldSet:
+        keywords.flags(self, "world_per_copy")
+        return self._stack(shipped_world("example") if self.world is None else self.world, like=None)
+
+    def compile_worlds(self, world: WorldLike | Sequence[WorldLike]) -> WorldSet:
+        """Parameters for other worlds, in the shapes of this env's own, so that nothing is recompiled."""
+        return self._stack(world, like=cast(WorldSet, self.default_params))
+
+    def params_of_copy(self, params: GridParams, index: Array) -> GridParams:
+        return params.replace(world_index=index.astype(jnp.int32)) if self.world_per_copy else params
+
+    def check_num_envs(self, num_envs: int) -> None:
+        super().check_num_envs(num_envs)
+        if self.world_per_copy and num_envs != (count := int(cast(WorldSet, self.default_params).count)):
+            raise ValueError(f"world_per_copy needs one copy for each of the {count} worlds, not {num_envs}")
+
+    def start(self, key: Array, params: GridParams) -> WorldSetState:
+        worlds, (choice_key, level_key) = cast(WorldSet, params), draws.split(key)
+        index = worlds.choose(choice_key)
+        return WorldSetState(
+            **vars(super().start(level_key, worlds.world(index))),
+            world_index=index,
+            goal_index=jnp.asarray(worlds.goal_indices)[index],
+            step_limit=jnp.asarray(worlds.step_limits)[index],
+        )
+
+    def advance(
+        self, key: Array, state: GridState, action: Array, params: GridParams
+    ) -> tuple[GridState, Array, Array, Info]:
+        after, reward, terminated, _ = super().advance(key, state, action, params)
+        return after, reward, terminated, {"world_index": cast(WorldSetState, state).world_index}
+
+    def rules_for(self, state: GridState, params: GridParams) -> Rules:
+        worlds = cast(WorldSet, params)
+        if len(worlds.goals) == 1:
+            return RULES[worlds.goals[0]]
+        return Mixed(worlds.goals, cast(WorldSetState, state).goal_index)
+
+    def step_limit(self, state: GridState, params: GridParams) -> ArrayLike:
+        return jnp.minimum(params.max_steps_in_episode, cast(WorldSetState, state).step_limit)
+
+    def action_space(self, params: GridParams | None = None) -> spaces.Discrete:
+        return spaces.Discrete(RULES[cast(WorldSet, self.params_or_default(params)).goals[0]].num_actions)
+
+    def _stack(self, world: Any, like: WorldSet | None) -> WorldSet:
+        is_set = isinstance(world, list | tuple)
+        if is_set and not world:
+            raise fields.refusal("world", "at least one world", world)
+        members = []
+        for index, one in enumerate(world if is_set else [world]):
+            with fields.located(f"world[{index}]" if is_set else None):
+                members.append(self._member(one))
+        exact = not is_set if like is None else not isinstance(self.world, list | tuple)
+        return stack(members, exact=exact, like=like)
+
+    def _member(self, world: Any) -> Member:
+        if isinstance(world, str | os.PathLike):
+            world = EvoWorld.from_json(world)
+        if not isinstance(world, EvoWorld):
+            raise fields.refusal("world", "a path, an EvoWorld or a list of them", world)
+        overrides = {"max_steps_in_episode": self.max_steps, "see_through_walls": self.see_through_walls}
+        params = compile_gridworld(world).replace(**{k: v for k, v in overrides.items() if v is not None})
+        return Member(params, (world.task or Task()).goal or "reach")

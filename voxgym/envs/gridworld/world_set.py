@@ -1,0 +1,155 @@
+"""Worlds of different sizes and goals, padded to one shape so that they run in one program."""
+
+import dataclasses
+from collections.abc import Sequence
+from dataclasses import field
+from typing import Any, NamedTuple
+
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+from jax.typing import ArrayLike
+from numpy.typing import NDArray
+
+from voxgym.envs.base import pytree
+from voxgym.envs.gridworld.cells import EMPTY, GREY_WALL
+from voxgym.envs.gridworld.state import GridParams, GridState
+from voxgym.grid import draws
+from voxgym.worlds import GRIDWORLD_GOALS
+from voxgym.worlds.limits import MAX_STEPS
+
+MAX_SET_CELLS = 2**28
+DRAWN = -1
+"""In place of a world's index: draw one at each reset."""
+
+_PADDING = {
+    "cells": GREY_WALL,
+    "agent_pos": 0,
+    "agent_dir": 0,
+    "carrying": EMPTY,
+    "scattered": EMPTY,
+    "regions": 0,
+    "mission": 0,
+    "landmarks": 0,
+}
+# Every set has room for these, so that most sets of one size and count have the same shapes.
+_USUAL_GOALS = ("reach", "pickup", "open", "go_to")
+_USUAL_SCATTERED = 4
+
+
+@pytree
+class WorldSet(GridParams):
+    """Compiled worlds. Each array of `GridParams` gains a leading axis, one entry for each of N worlds."""
+
+    step_limits: NDArray[np.int32]  # [N]
+    goal_indices: NDArray[np.int32]  # [N], into `goals`
+    count: NDArray[np.int32]  # [], the worlds in use; the rest of the N are padding
+    cumulative_odds: ArrayLike  # f32[N], rising to 1
+    world_index: ArrayLike  # i32[], the world that each reset starts, or DRAWN
+    goals: tuple[str, ...] = field(metadata={"static": True})
+
+    def with_weights(self, weights: ArrayLike) -> "WorldSet":
+        """The set with resets drawing each world in proportion to its weight. It works under `jit`."""
+        weights = jnp.asarray(weights, jnp.float32)
+        if weights.ndim != 1 or len(weights) > len(self.step_limits):
+            raise ValueError(f"weights must have one number for each world, not shape {weights.shape}")
+        totals = jnp.cumsum(jnp.pad(jnp.maximum(weights, 0), (0, len(self.step_limits) - len(weights))))
+        return self.replace(cumulative_odds=totals / totals[-1])
+
+    def choose(self, key: Array) -> Array:
+        """The index of the world for a new episode."""
+        chance = (draws.random_bits(key) >> 8).astype(jnp.float32) / 2**24
+        drawn = jnp.searchsorted(jnp.asarray(self.cumulative_odds), chance, side="right")
+        chosen = jnp.where(self.world_index == DRAWN, drawn, self.world_index)
+        return jnp.clip(chosen, 0, self.count - 1).astype(jnp.int32)
+
+    def world(self, index: Array) -> GridParams:
+        whole = {field.name: getattr(self, field.name) for field in dataclasses.fields(GridParams)}
+        whole.update({name: jnp.asarray(whole[name])[index] for name in _PADDING})
+        return GridParams(**whole)
+
+
+@pytree
+class WorldSetState(GridState):
+    world_index: Array  # i32[], the world being played
+    # Kept here, so that running episodes outlast a change of set.
+    goal_index: Array  # i32[], into `WorldSet.goals`
+    step_limit: Array  # i32[]
+
+
+class Member(NamedTuple):
+    params: GridParams
+    goal: str
+
+
+def stack(members: Sequence[Member], *, exact: bool, like: WorldSet | None = None) -> WorldSet:
+    """Pads compiled worlds to one shape. Maps gain walls below and to the right, which no view can tell.
+
+    Args:
+        members: the worlds.
+        exact: leave no spare room, as suits one world alone.
+        like: take this set's shapes, and refuse worlds that do not fit in them.
+    """
+    worlds = [member.params for member in members]
+    goals = _goals(members, exact, like)
+    if len({world.see_through_walls for world in worlds}) > 1:
+        raise ValueError("the worlds differ in task.see_through_walls; pass see_through_walls= to choose one")
+    arrays = {
+        name: _stacked(name, [getattr(world, name) for world in worlds], exact, like) for name in _PADDING
+    }
+    capacity = len(arrays["cells"])
+    limits = [world.max_steps_in_episode for world in worlds]
+    return WorldSet(
+        **arrays,
+        max_steps_in_episode=max(limits),
+        step_limits=np.resize(np.array(MAX_STEPS if exact else limits, np.int32), capacity),
+        goal_indices=np.resize(
+            np.array([goals.index(member.goal) for member in members], np.int32), capacity
+        ),
+        count=np.array(len(worlds), np.int32),
+        cumulative_odds=np.minimum(np.arange(1, capacity + 1) / len(worlds), 1).astype(np.float32),
+        world_index=np.array(DRAWN, np.int32),
+        goals=goals,
+        see_through_walls=worlds[0].see_through_walls,
+        has_random_colors=not exact or worlds[0].has_random_colors,
+    )
+
+
+def _goals(members: Sequence[Member], exact: bool, like: WorldSet | None) -> tuple[str, ...]:
+    present = {member.goal for member in members}
+    if "dodge" in present:
+        counts = {len(member.params.landmarks) for member in members}
+        if len(present) > 1 or len(counts | ({like.landmarks.shape[1]} if like else set())) > 1:
+            raise ValueError("worlds whose goal is dodge go only with others that have as many obstacles")
+    elif not exact:
+        present.update(_USUAL_GOALS)
+    if like is not None and not present <= set(like.goals):
+        raise ValueError(
+            f"the env was made for the goals {', '.join(like.goals)}, not {min(present - set(like.goals))}"
+        )
+    return like.goals if like else tuple(goal for goal in GRIDWORLD_GOALS if goal in present)
+
+
+def _stacked(name: str, arrays: list[NDArray[Any]], exact: bool, like: WorldSet | None) -> NDArray[Any]:
+    shape = (len(arrays), *np.max([array.shape for array in arrays], axis=0).astype(int).tolist())
+    dtype = np.result_type(*{array.dtype for array in arrays})
+    if not exact and name in ("scattered", "regions"):
+        shape = (shape[0], max(shape[1], _USUAL_SCATTERED), *shape[2:])
+    if not exact and name in ("cells", "carrying", "scattered"):
+        dtype = np.promote_types(dtype, np.uint16)
+    if like is not None:
+        room = getattr(like, name)
+        if np.any(np.greater(shape, room.shape)) or dtype.itemsize > room.dtype.itemsize:
+            raise ValueError(
+                f"the worlds need {name} of {dtype}{list(shape)}, and the env has room for {room.dtype}"
+                f"{list(room.shape)}; make it from as many worlds, as large, as any set that it will play"
+            )
+        shape, dtype = room.shape, room.dtype
+    if np.prod(shape) > MAX_SET_CELLS:
+        raise ValueError(
+            f"the padded set would have {np.prod(shape)} cells; at most {MAX_SET_CELLS} are accepted"
+        )
+    stacked = np.full(shape, _PADDING[name], dtype)
+    for index, array in enumerate(arrays):
+        stacked[index, ...][tuple(map(slice, array.shape))] = array
+    return stacked

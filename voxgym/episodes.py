@@ -1,0 +1,139 @@
+"""Gridworld episodes saved part-way, as JSON files with a format version."""
+
+import json
+import math
+import os
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import jax
+import numpy as np
+from jax import Array
+from numpy.typing import NDArray
+
+from voxgym.envs.base import AnyEnvironment
+from voxgym.envs.gridworld import cells
+from voxgym.envs.gridworld.cells import GREY_WALL
+from voxgym.envs.gridworld.env import GridEnv
+from voxgym.envs.gridworld.missions import decode_mission, encode_mission
+from voxgym.envs.gridworld.state import GridParams, GridState
+from voxgym.worlds import fields, files
+
+FORMAT = "voxgym episode"
+VERSION = 1
+
+_COMMON_ARRAYS = ("step_count", "agent_pos", "agent_dir", "carrying", "landmarks")
+_WORLD_SET_ARRAYS = ("world_index", "goal_index", "step_limit")
+
+
+class Episode(NamedTuple):
+    state: GridState
+    key: NDArray[np.uint32] | None  # raw, which `jax.random` accepts
+
+
+def save_episode(
+    path: files.FilePath,
+    env: AnyEnvironment,
+    state: GridState,
+    params: GridParams | None = None,
+    key: Array | NDArray[np.uint32] | None = None,
+) -> None:
+    """Saves one world's state, and the key to go on with. A failed save leaves the old file whole."""
+    record = {"format": FORMAT, "version": VERSION, "id": _id(env), **_rules(_gridworld(env), state, params)}
+    record["key"] = None if key is None else np.asarray(jax.random.key_data(key)).tolist()
+    record["mission"] = decode_mission(state.mission)
+    record |= {name: np.asarray(getattr(state, name)).tolist() for name in (*_array_names(state), "cells")}
+    files.replace_file(path, (json.dumps(record) + "\n").encode())
+
+
+def load_episode(path: files.FilePath, env: AnyEnvironment, params: GridParams | None = None) -> Episode:
+    """Opens a saved episode, to go on with it in `env`.
+
+    Raises:
+        ValueError: if the file is damaged, or is from another id, other keywords or a newer format.
+    """
+    task = _gridworld(env)
+    with fields.located(os.fspath(path)):
+        record = _checked_header(files.load_json(path), _id(env))
+        shapes = jax.eval_shape(lambda: task.reset(jax.random.key(0), params)[1])
+        state = _read_state(record, shapes)
+        for name, value in _rules(task, state, params).items():
+            if record.get(name) != value:
+                raise ValueError(
+                    f"it was saved with {name} {fields.shown(record.get(name))}, and this env has {value!r}"
+                )
+        key = None if record.get("key") is None else _array(record, "key", (2,), np.dtype(np.uint32))
+        return Episode(state, key)
+
+
+def _gridworld(env: AnyEnvironment) -> GridEnv:
+    if not isinstance(env, GridEnv):
+        raise ValueError(f"only gridworld episodes can be saved, and {_id(env)} is not a gridworld")
+    return env
+
+
+def _id(env: AnyEnvironment) -> str:
+    return env.id or env.name
+
+
+def _array_names(state: GridState) -> list[str]:
+    return [name for name in (*_COMMON_ARRAYS, *_WORLD_SET_ARRAYS) if hasattr(state, name)]
+
+
+def _rules(env: GridEnv, state: GridState, params: GridParams | None) -> dict[str, Any]:
+    """What must be the same, beyond the state, for the episode to go on as it would have."""
+    params = env.params_or_default(params)
+    if np.ndim(state.agent_dir):
+        raise ValueError("an episode is one world, not a batch")
+    rules = env.rules_for(state, params)
+    return {
+        "goal": rules.goal if rules.is_built_in else type(rules).__name__,
+        "max_steps": int(np.asarray(env.step_limit(state, params))),
+        "see_through_walls": params.see_through_walls,
+    }
+
+
+def _checked_header(data: Any, env_id: str) -> Mapping[str, Any]:
+    if not isinstance(data, dict) or data.get("format") != FORMAT:
+        raise ValueError(f'this is not a saved episode, whose "format" is "{FORMAT}"')
+    record = fields.record(data, "the episode", required=("version", "id", "mission"))
+    if (version := fields.integer(record["version"], "version", 1, 2**31)) > VERSION:
+        raise ValueError(
+            f"its format version is {version}, and this voxgym reads up to {VERSION}; upgrade voxgym"
+        )
+    if record["id"] != env_id:
+        raise ValueError(f"it is an episode of {fields.shown(record['id'])}, not of {env_id!r}")
+    return record
+
+
+def _read_state(record: Mapping[str, Any], shapes: GridState) -> GridState:
+    arrays = {
+        name: _array(record, name, getattr(shapes, name).shape, getattr(shapes, name).dtype)
+        for name in _array_names(shapes)
+    }
+    size = np.subtract(shapes.padded_cells.shape, 2 * shapes.margin).tolist()
+    things = _array(record, "cells", tuple(size), shapes.padded_cells.dtype)
+    places = np.concatenate([arrays["agent_pos"][None], arrays["landmarks"]])
+    if (places < 0).any() or (places >= size).any():
+        raise ValueError(
+            f"agent_pos and landmarks must lie on the map of {size[0]} rows and {size[1]} columns"
+        )
+    fields.integer(int(arrays["agent_dir"]), "agent_dir", 0, 3)
+    fields.integer(int(arrays["step_count"]), "step_count", 0, 2**31 - 2)
+    if not all(map(cells.is_valid, np.unique(np.append(things, arrays["carrying"])).tolist())):
+        raise ValueError("cells or carrying holds a number that is not a cell")
+    mission = encode_mission(fields.text(record["mission"], "mission"), shapes.mission.shape[0])
+    if mission.shape != shapes.mission.shape:
+        raise ValueError("its mission is longer than this env has room for")
+    padded = np.pad(things, shapes.margin, constant_values=GREY_WALL)
+    return shapes.replace(padded_cells=padded, mission=mission, **arrays)
+
+
+def _array(
+    record: Mapping[str, Any], name: str, shape: tuple[int, ...], dtype: np.dtype[Any]
+) -> NDArray[Any]:
+    values = np.array(record.get(name), object)
+    if values.shape != shape and (values.size or math.prod(shape)):
+        raise ValueError(f"{name} has shape {values.shape}, and this env needs {shape}")
+    fields.integers(values.ravel().tolist(), name, int(np.iinfo(dtype).min), int(np.iinfo(dtype).max))
+    return values.astype(dtype).reshape(shape)
