@@ -17,7 +17,7 @@ FilePath = str | os.PathLike[str]
 
 
 def load_json(path: FilePath) -> Any:
-    """Parses a UTF-8, UTF-16 or UTF-32 file. An object that repeats a key comes back as a `RepeatedKey`."""
+    """Reads a file within the size limit, and parses it with `parse_json`."""
     content = bytearray()
     with Path(path).open("rb") as file:
         _check_file_size(os.fstat(file.fileno()).st_size)
@@ -25,6 +25,11 @@ def load_json(path: FilePath) -> Any:
         while chunk := file.read(2**20):
             content += chunk
             _check_file_size(len(content))
+    return parse_json(content)
+
+
+def parse_json(content: bytes | bytearray) -> Any:
+    """Parses UTF-8, UTF-16 or UTF-32. An object that repeats a key comes back as a `RepeatedKey`."""
     try:
         return json.loads(content, object_pairs_hook=_dict_of_pairs)
     except RecursionError:
@@ -37,7 +42,7 @@ def load_json(path: FilePath) -> Any:
 
 def save_json(data: Mapping[str, Any], path: FilePath) -> None:
     """Writes a world's data with one line per object. The file is replaced whole or not at all."""
-    content = _layout(data).encode()
+    content = json_text(data).encode()
     _check_file_size(len(content))
     replace_file(path, content)
 
@@ -75,7 +80,9 @@ def _dict_of_pairs(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return repeated
 
 
-def _layout(data: Mapping[str, Any]) -> str:
+def json_text(data: Mapping[str, Any]) -> str:
+    """The text of a world's file, with one line per object."""
+
     def block(lines: Mapping[str, str], indent: str) -> str:
         body = ",".join(f"\n{indent}  {json.dumps(key)}: {line}" for key, line in lines.items())
         return f"{{{body}\n{indent}}}"

@@ -133,8 +133,15 @@ class EvoWorld:
             OSError: The file cannot be written.
         """
         with fields.located(f"cannot save {os.fspath(path)}"):
-            self._check()
+            self.check()
             files.save_json(self.to_json_dict(keep_metadata=keep_metadata), path)
+
+    def check(self) -> None:
+        """Raises `ValueError` unless the world keeps the rules of its family, as a saved one must."""
+        if self.is_gridworld:
+            rules.check_gridworld(self)
+        else:
+            rules.check_voxel_world(self)
 
     def check_gridworld(self) -> None:
         """Raises `ValueError` unless this is a gridworld that can run. Loading and saving check it too."""
@@ -223,12 +230,6 @@ class EvoWorld:
     def __repr__(self) -> str:
         return f"<EvoWorld {self.grid_width} x {self.grid_height} with {fields.shown(list(self._objects))}>"
 
-    def _check(self) -> None:
-        if self.is_gridworld:
-            rules.check_gridworld(self)
-        else:
-            rules.check_voxel_world(self)
-
     def _merge(self, parts: records.WorldParts) -> None:
         merged = self.copy()
         merged._grow(parts.width, parts.height)
@@ -237,7 +238,7 @@ class EvoWorld:
         merged.task = self.task or parts.task
         merged.metadata = parts.metadata if self.metadata is None else self.metadata
         merged.extras = {**parts.extras, **self.extras}
-        merged._check()
+        merged.check()
         vars(self).update(vars(merged))
 
     def _named(self, name: str) -> WorldObject:
