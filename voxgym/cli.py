@@ -6,6 +6,7 @@ import click
 
 from voxgym import registry
 from voxgym.commands.check import check
+from voxgym.commands.design import design
 from voxgym.commands.errors import USER_ERRORS, one_line
 from voxgym.commands.play import play
 from voxgym.commands.rollout import rollout
@@ -24,7 +25,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[check, play, rollout, show],
+    commands=[check, design, play, rollout, show],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="voxgym")

@@ -1,0 +1,186 @@
+"""The designer's server. It listens on loopback, and answers only its own page."""
+
+import logging
+import socket
+from collections.abc import Mapping
+from http import HTTPStatus
+from typing import Any
+
+from flask import Flask, Response, abort, request
+from flask.json.provider import DefaultJSONProvider
+from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
+from werkzeug.serving import BaseWSGIServer, make_server
+
+from voxgym.commands.errors import USER_ERRORS, one_line
+from voxgym.designer import drawings, starters
+from voxgym.designer.opened_file import ChangedOnDisk, OpenedFile
+from voxgym.designer.problems import cells_concerned
+from voxgym.designer.runs import Run
+from voxgym.designer.usage import EXPORT_NAME, usage
+from voxgym.designer.vocabulary import vocabulary
+from voxgym.envs.gridworld.solver import DEFAULT_EFFORT
+from voxgym.envs.gridworld.solver.survey import solvability
+from voxgym.worlds import EvoWorld, fields, files
+
+HOST = "127.0.0.1"
+MAX_REQUEST_BYTES = 32 * 2**20
+
+# The verdict is asked for after every stroke.
+_SOLVER_EFFORT = DEFAULT_EFFORT // 5
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'self'; base-uri 'none'; frame-ancestors 'none'",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+}
+
+Reply = Mapping[str, Any]
+
+
+class _Json(DefaultJSONProvider):
+    sort_keys = False  # The order of a file's keys is the user's.
+
+
+def listen(file: OpenedFile | None, port: int, checkpoint: str | None = None) -> BaseWSGIServer:
+    """Binds the port, where 0 picks a free one. `serve_forever` then answers requests."""
+    logging.getLogger("werkzeug").setLevel(logging.WARNING)
+    # Bound here, since Werkzeug would exit the process if the port were taken.
+    with socket.create_server((HOST, port)) as bound:
+        return make_server(HOST, port, create_app(file, checkpoint), threaded=True, fd=bound.fileno())
+
+
+def create_app(file: OpenedFile | None, checkpoint: str | None = None) -> Flask:
+    app = Flask(__name__, static_url_path="")
+    app.json = _Json(app)
+    app.config.update(TRUSTED_HOSTS=[HOST, "localhost"], MAX_CONTENT_LENGTH=MAX_REQUEST_BYTES)
+    _add_guards(app)
+    _add_file_routes(app, file, checkpoint)
+    _add_drawing_routes(app)
+    _add_run_routes(app, checkpoint)
+    return app
+
+
+def _add_guards(app: Flask) -> None:
+    @app.before_request
+    def refuse_other_origins() -> None:
+        # Every route that touches a world is a POST, for which browsers always state the origin.
+        if request.routing_exception is None and request.origin not in (None, request.host_url.rstrip("/")):
+            abort(HTTPStatus.FORBIDDEN, "requests from other origins are refused")
+
+    @app.after_request
+    def add_headers(response: Response) -> Response:
+        response.headers.update(_HEADERS)
+        return response
+
+    @app.errorhandler(HTTPException)
+    def explain_refusal(error: HTTPException) -> tuple[Reply, int]:
+        too_large = f"the designer takes at most {MAX_REQUEST_BYTES // 2**20} MiB at a time"
+        message = too_large if isinstance(error, RequestEntityTooLarge) else error.description
+        return {"error": message}, error.code or HTTPStatus.BAD_REQUEST
+
+    def explain_fault(error: Exception) -> tuple[Reply, int]:
+        return {"error": one_line(error)}, HTTPStatus.UNPROCESSABLE_ENTITY
+
+    for kind in USER_ERRORS:
+        app.register_error_handler(kind, explain_fault)
+
+
+def _add_file_routes(app: Flask, file: OpenedFile | None, checkpoint: str | None) -> None:
+    @app.get("/")
+    def page() -> Response:
+        return app.send_static_file("index.html")
+
+    @app.post("/api/session")
+    def session() -> Reply:
+        name = file.name if file else EXPORT_NAME
+        return {
+            "name": name,
+            "path": file and str(file.path),
+            "checkpoint": checkpoint,
+            "usage": usage(name),
+            "vocabulary": vocabulary(),
+        }
+
+    @app.post("/api/open")
+    def open_file() -> Reply:
+        # The version is read first, so that a change in between shows as a conflict and is not lost.
+        version, world = (file.version(), file.load()) if file else (None, None)
+        return {
+            "version": version,
+            "drawing": drawings.to_drawing(world or starters.starter(starters.FIRST_SIGHT)),
+        }
+
+    @app.post("/api/save")
+    def save() -> Reply | tuple[Reply, int]:
+        body = _body("drawing", "path", "version")
+        # A page can outlive its server, and the next one on this port may have another file.
+        if file is None or body["path"] != str(file.path):
+            raise ValueError("the server was not started with this page's file; use Export")
+        try:
+            return {"version": file.save(drawings.to_world(body["drawing"]), replacing=body["version"])}
+        except ChangedOnDisk as error:
+            return {"error": str(error), "version": file.version()}, HTTPStatus.CONFLICT
+
+    @app.post("/api/import")
+    def import_file() -> Reply | tuple[Reply, int]:
+        data = files.parse_json(request.get_data())
+        try:
+            return {"drawing": drawings.to_drawing(EvoWorld.from_json_dict(data))}
+        except ValueError as error:
+            repaired = drawings.to_drawing(EvoWorld.from_json_dict(data, grow=True))
+            return {"error": str(error), "repaired": repaired}, HTTPStatus.UNPROCESSABLE_ENTITY
+
+    @app.post("/api/export")
+    def export() -> Reply:
+        world = drawings.to_world(_body("drawing")["drawing"])
+        return {"text": files.json_text(world.to_json_dict(keep_metadata=True))}
+
+
+def _add_drawing_routes(app: Flask) -> None:
+    @app.post("/api/starter")
+    def starter() -> Reply:
+        return {"drawing": drawings.to_drawing(starters.starter(fields.text(_body("name")["name"], "name")))}
+
+    @app.post("/api/mirror")
+    def mirror() -> Reply:
+        body = _body("object", "family", "axis")
+        mirrored = drawings.read_object(body["object"], body["family"]).mirrored(body["axis"])
+        return {"object": drawings.draw_object(mirrored)}
+
+    @app.post("/api/check")
+    def check() -> Reply:
+        drawing = fields.record(_body("drawing")["drawing"], "the drawing", ("objects",))
+        try:
+            drawings.to_world(drawing)
+        except ValueError as error:
+            return {"problem": {"message": str(error), "cells": cells_concerned(str(error), drawing)}}
+        return {"problem": None}
+
+    @app.post("/api/solve")
+    def solve() -> Reply:
+        status, finding = solvability(drawings.to_world(_body("drawing")["drawing"]), _SOLVER_EFFORT)
+        return {"status": status, "finding": finding}
+
+
+def _add_run_routes(app: Flask, checkpoint: str | None) -> None:
+    latest: Run | None = None
+
+    def current(body: Reply) -> Run:
+        if latest is None or latest.id != body["run"]:
+            abort(HTTPStatus.GONE, "this run is over, since the server restarted or another page began one")
+        return latest
+
+    @app.post("/api/run")
+    def run() -> Reply:
+        nonlocal latest
+        body = _body("drawing", "trained")
+        latest = started = Run(drawings.to_world(body["drawing"]), checkpoint if body["trained"] else None)
+        return started.reset()
+
+    @app.post("/api/step")
+    def step() -> Reply:
+        body = _body("run")
+        return current(body).step(body.get("action"))
+
+
+def _body(*required: str) -> Reply:
+    return fields.record(files.parse_json(request.get_data()), "the request", required)

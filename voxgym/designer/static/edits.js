@@ -1,0 +1,120 @@
+// Edits. Each returns a new drawing, or the same one if nothing changes. The server judges the result.
+
+import { ROW, boundsOf, contains, endsOf, freeName, keyOf, linkOf, newObject, placeOf } from "./drawing.js";
+
+const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
+
+/** A copy of `record` with some fields changed, less those changed to undefined. */
+export function withFields(record, changes) {
+  return Object.fromEntries(Object.entries({ ...record, ...changes }).filter(([, value]) => value !== undefined));
+}
+
+export const addObject = (drawing, object) => ({ ...drawing, objects: [...drawing.objects, object] });
+
+export function removeObject(drawing, id) {
+  return { ...drawing, objects: drawing.objects.filter((object) => object.id !== id) };
+}
+
+export function changeObject(drawing, id, changes) {
+  const objects = drawing.objects.map((object) => (object.id === id ? { ...object, ...changes, id } : object));
+  return { ...drawing, objects };
+}
+
+/** Renames an object, in the task too. */
+export function rename(drawing, object, name) {
+  const follow = (named) => (named === object.name ? name : named);
+  const hasNamesake = drawing.objects.some((other) => other.id !== object.id && other.name === object.name);
+  let { task } = drawing;
+  if (task && !hasNamesake) {
+    const landmarks = task.landmarks?.map(follow);
+    task = withFields(task, { target: follow(task.target), robot: follow(task.robot), landmarks });
+  }
+  return { ...changeObject(drawing, object.id, { name }), task };
+}
+
+/** Empties some cells, but for those of `sparedId`. An object goes with its last cell. */
+export function erase(drawing, keys, sparedId = null) {
+  const doomed = new Set(keys);
+  let changed = false;
+  const objects = drawing.objects.flatMap((object) => {
+    if (object.id === sparedId || doomed.isDisjointFrom(object.cells)) return [object];
+    changed = true;
+    const cells = new Map(object.cells);
+    for (const key of doomed.intersection(object.cells)) cells.delete(key);
+    const whole = (links) => new Set([...links].filter((link) => endsOf(link).every((end) => cells.has(end))));
+    return cells.size ? [{ ...object, cells, cuts: whole(object.cuts), bridges: whole(object.bridges) }] : [];
+  });
+  return changed ? { ...drawing, objects } : drawing;
+}
+
+/** Gives cells to an object, taking them from any other. */
+export function paint(drawing, id, keys, type) {
+  const cleared = erase(drawing, keys, id);
+  const before = cleared.objects.find((object) => object.id === id).cells;
+  const fresh = keys.filter((key) => before.get(key) !== type);
+  if (!fresh.length) return cleared;
+  const cells = new Map(before);
+  for (const key of fresh) cells.set(key, type);
+  return changeObject(cleared, id, { cells });
+}
+
+/** Moves an object and its region, as far as the grid allows. */
+export function move(drawing, object, right, up) {
+  if (!object.cells.size) return drawing;
+  const [xMin, yMin, xMax, yMax] = boundsOf(object);
+  const dx = clamp(right, -xMin, drawing.width - 1 - xMax);
+  const dy = clamp(up, -yMin, drawing.height - 1 - yMax);
+  if (!dx && !dy) return drawing;
+  const step = keyOf(dx, dy);
+  const shifted = (links) => new Set([...links].map((link) => linkOf(...endsOf(link).map((end) => end + step))));
+  const region = object.entity?.region?.map((edge, at) => edge + (at % 2 ? dy : dx));
+  return changeObject(drawing, object.id, {
+    cells: new Map([...object.cells].map(([key, type]) => [key + step, type])),
+    cuts: shifted(object.cuts),
+    bridges: shifted(object.bridges),
+    entity: object.entity && withFields(object.entity, { region }),
+  });
+}
+
+/** Adds a copy of an object, last in the list: beside it if a side is free, else wherever it lands. */
+export function duplicate(drawing, object) {
+  const copy = newObject({ ...object, name: freeName(drawing, object.name.replace(/_\d+$/, "")) });
+  const [xMin, yMin, xMax, yMax] = boundsOf(object);
+  const [width, height] = [xMax - xMin + 1, yMax - yMin + 1];
+  const offsets = [[width + 1, 0], [-width - 1, 0], [0, height + 1], [0, -height - 1], [width, 0], [-width, 0]];
+  const options = offsets.map(([dx, dy]) => move(addObject(drawing, copy), copy, dx, dy));
+  const isClear = (option) => {
+    const keys = new Set(option.objects.at(-1).cells.keys());
+    return drawing.objects.every((other) => keys.isDisjointFrom(other.cells));
+  };
+  const placed = options.find(isClear) ?? options[0];
+  return changeObject(placed, copy.id, { entity: object.entity });
+}
+
+/** Moves the right and top edges, and erases what falls outside. */
+export function resize(drawing, width, height) {
+  const resized = { ...drawing, width, height };
+  const keys = drawing.objects.flatMap((object) => [...object.cells.keys()]);
+  return erase(resized, keys.filter((key) => !contains(resized, ...placeOf(key))));
+}
+
+export function setCut(drawing, object, link, isCut) {
+  if (object.cuts.has(link) === isCut) return drawing;
+  return changeObject(drawing, object.id, { cuts: object.cuts.symmetricDifference(new Set([link])) });
+}
+
+/** The cells that a fill reaches from `start`: the connected ones of the same object and type, or of none. */
+export function flood(drawing, start) {
+  const looks = new Map();
+  for (const object of drawing.objects) {
+    for (const [key, type] of object.cells) looks.set(key, object.id * ROW + type);
+  }
+  const reached = new Set([start]);
+  for (const key of reached) {
+    const [x, y] = placeOf(key);
+    for (const side of [[x + 1, y], [x - 1, y], [x, y + 1], [x, y - 1]]) {
+      if (contains(drawing, ...side) && looks.get(keyOf(...side)) === looks.get(start)) reached.add(keyOf(...side));
+    }
+  }
+  return [...reached];
+}

@@ -1,0 +1,50 @@
+"""What the page's controls offer, read from the package so that the page holds no rules."""
+
+from typing import Any
+
+from voxgym import registry
+from voxgym.envs.gridworld.actions import Actions
+from voxgym.worlds import COLORS, DIRECTIONS, DOOR_STATES, KINDS, MAX_CELLS, MAX_SIDE, Entity
+from voxgym.worlds.cells import CELL_NAMES
+from voxgym.worlds.task import GOAL_NEEDS
+
+_WORDS = {"color": (*COLORS, "random"), "state": DOOR_STATES, "direction": (*DIRECTIONS, "random")}
+_NESTED = ("contains", "carrying", "on")
+
+
+def vocabulary() -> dict[str, Any]:
+    return {
+        "ids": registry.ids(),
+        "cellNames": CELL_NAMES,
+        "kinds": {kind: _describe(kind) for kind in KINDS},
+        "actions": [action.name for action in Actions],
+        "directions": DIRECTIONS,
+        "gridGoals": {goal: needs._asdict() for goal, needs in GOAL_NEEDS.items()},
+        "voxelGoals": ["walk"],
+        "maxSide": MAX_SIDE,
+        "maxCells": MAX_CELLS,
+    }
+
+
+def _describe(kind: str) -> dict[str, Any]:
+    """A kind's default for each field, and the values that `Entity` accepts there."""
+    words = {key: [word for word in words if _accepts(kind, key, word)] for key, words in _WORDS.items()}
+    samples = [{"kind": inner, "state": "open" if inner == "door" else None} for inner in KINDS]
+    return {
+        "defaults": {key: getattr(Entity(kind), key) for key in _WORDS},
+        "words": {key: choices for key, choices in words.items() if len(choices) > 1},
+        "nested": {
+            key: accepted
+            for key in _NESTED
+            if (accepted := [Entity.of(inner).to_dict() for inner in samples if _accepts(kind, key, inner)])
+        },
+        "canBeTarget": _accepts(kind, "target", True),
+    }
+
+
+def _accepts(kind: str, key: str, value: Any) -> bool:
+    try:
+        Entity.of({"kind": kind, key: value})
+    except ValueError:
+        return False
+    return True
