@@ -47,7 +47,11 @@ def sample_ours(env, count, turns=0):
     states = jax.device_get(jax.jit(jax.vmap(draw))(keys))
     things, table = states.cells.swapaxes(1, 2).astype(np.int64), _codes(cells.CHANNELS)
     poses = np.column_stack([states.agent_pos[:, ::-1], states.agent_dir])
-    return table[things & 0xFF] + 1000 * table[things >> 8], poses, np.array(list(map(decode_mission, states.mission)))
+    return (
+        table[things & 0xFF] + 1000 * table[things >> 8],
+        poses,
+        np.array(list(map(decode_mission, states.mission))),
+    )
 
 
 def _summaries(maps, poses, missions):
@@ -58,7 +62,10 @@ def _summaries(maps, poses, missions):
     for kind in np.unique(flat // 100 % 10):
         here = (flat // 100 % 10 == kind) & varies
         found[f"count of {kind}"] = here.sum(axis=1)
-        for end, place in (("first", here.argmax(axis=1)), ("last", flat.shape[1] - 1 - here[:, ::-1].argmax(axis=1))):
+        for end, place in (
+            ("first", here.argmax(axis=1)),
+            ("last", flat.shape[1] - 1 - here[:, ::-1].argmax(axis=1)),
+        ):
             found |= {f"{end} {kind} x": place // height, f"{end} {kind} y": place % height}
             found[f"{end} {kind}"] = flat[rows, place]
     labels = {name: np.unique(values, return_inverse=True)[1] for name, values in found.items()}

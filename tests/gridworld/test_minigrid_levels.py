@@ -16,7 +16,9 @@ OURS_FOR_EACH = 4
 
 
 def difference(env, real, turns=0):
-    return strongest_difference(sample_real(real, LEVELS, turns), sample_ours(env, OURS_FOR_EACH * LEVELS, turns))
+    return strongest_difference(
+        sample_real(real, LEVELS, turns), sample_ours(env, OURS_FOR_EACH * LEVELS, turns)
+    )
 
 
 @pytest.mark.parametrize("env_id", MINIGRID_IDS)
@@ -37,7 +39,10 @@ def test_levels_have_minigrids_odds(env_id):
         ("LockedRoom-v0", {"size": 12}),
         ("LockedRoom-v0", {"size": 17}),
         ("MemoryS7-v0", {"random_length": True}),
-        ("MultiRoom-N6-v0", {"minNumRooms": 1, "maxNumRooms": 3, "maxRoomSize": 6, "width": 16, "height": 12}),
+        (
+            "MultiRoom-N6-v0",
+            {"minNumRooms": 1, "maxNumRooms": 3, "maxRoomSize": 6, "width": 16, "height": 12},
+        ),
         ("RedBlueDoors-6x6-v0", {"size": 5}),
     ],
 )

@@ -82,7 +82,9 @@ def test_every_step_equals_minigrid(env_id):
     ],
 )
 def test_keywords_keep_every_step_equal(env_id, keywords):
-    endings, _ = endings_side_by_side(make_ours(env_id, **keywords), make_real(env_id, **keywords), plans=1, wanders=1)
+    endings, _ = endings_side_by_side(
+        make_ours(env_id, **keywords), make_real(env_id, **keywords), plans=1, wanders=1
+    )
     assert "won" in endings
 
 
@@ -133,5 +135,7 @@ def test_play_after_an_ending_stays_equal(env_id):
     ours, real = make_ours(env_id), make_real(env_id)
     ours.reset(seed=0)
     copy_level(ours, real)
-    endings = [step_both(ours, real, int(action)) for action in random_actions(ours, np.random.default_rng(0))]
+    endings = [
+        step_both(ours, real, int(action)) for action in random_actions(ours, np.random.default_rng(0))
+    ]
     assert endings.count("lost") > 1

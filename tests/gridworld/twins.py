@@ -58,7 +58,9 @@ def copy_level(ours, real):
         for thing in things:
             if thing.type != "wall" and thing is not cue:
                 x, y = thing.cur_pos
-                setattr(real, "success_pos" if thing.type == cue.type else "failure_pos", (x, (y + middle) // 2))
+                setattr(
+                    real, "success_pos" if thing.type == cue.type else "failure_pos", (x, (y + middle) // 2)
+                )
 
 
 def _offer_our_obstacle_moves(ours, real):

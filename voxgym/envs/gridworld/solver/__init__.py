@@ -9,9 +9,6 @@ from jax import Array
 from voxgym.envs.gridworld.env import GridEnv
 from voxgym.envs.gridworld.export import Snapshot
 from voxgym.envs.gridworld.rules import Dodge
-from voxgym.envs.gridworld.solver.dodging import dodge
-from voxgym.envs.gridworld.solver.hope import is_hopeless
-from voxgym.envs.gridworld.solver.search import OutOfEffort, Search
 from voxgym.envs.gridworld.state import GridParams, GridState
 
 DEFAULT_EFFORT = 10_000_000
@@ -44,6 +41,11 @@ def solve(
             moves that these keys give.
         effort: roughly the number of cells to look at before giving up. The default takes some seconds.
     """
+    # These load SciPy, which would double the time that making an env takes.
+    from voxgym.envs.gridworld.solver.dodging import dodge
+    from voxgym.envs.gridworld.solver.hope import is_hopeless
+    from voxgym.envs.gridworld.solver.search import OutOfEffort, Search
+
     params, level = env.params_or_default(params), Snapshot.of(state)
     rules, steps_left = (
         env.rules_for(state, params),

@@ -61,20 +61,21 @@ class MultiRoom(GridEnv):
         """Adds a room at a time, and starts again whenever all of a room's tries fail, as MiniGrid does."""
 
         def extend(chain: _Chain) -> _Chain:
-            key, draw_key = draws.split(chain.key)
+            key, draw_key = stored(tuple(draws.split(chain.key)))
             tries, headings = stored(self._candidates(draw_key, chain))
-            fits = self._fits(tries, chain)
-            first = jnp.argmax(fits)
-            rooms = jnp.where(
-                jnp.arange(self.maxNumRooms)[None] == chain.length, tries[:, first, None], chain.rooms
+            numbers = jnp.where(self._fits(tries, chain), jnp.arange(_TRIES_PER_ROOM), _TRIES_PER_ROOM)
+            first = numbers.min()
+            room = jnp.stack(stored([part[first] for part in tries]))
+            rooms = jnp.where(jnp.arange(self.maxNumRooms)[None] == chain.length, room[:, None], chain.rooms)
+            return _Chain(
+                key, rooms, jnp.where(first < _TRIES_PER_ROOM, chain.length + 1, 0), headings[first]
             )
-            return _Chain(key, rooms, jnp.where(fits.any(), chain.length + 1, 0), headings[first])
 
         empty = _Chain(key, jnp.zeros((6, self.maxNumRooms), jnp.int32), jnp.int32(0), jnp.int32(EAST))
         return lax.while_loop(lambda chain: chain.length < count, extend, empty)
 
-    def _candidates(self, key: Array, chain: "_Chain") -> tuple[Array, Array]:
-        """Independent tries at the next room, `i32[6, tries]`, and the direction in which each is entered."""
+    def _candidates(self, key: Array, chain: "_Chain") -> tuple[list[Array], Array]:
+        """Independent tries at the next room, as in `_Chain.rooms`, and the heading into each."""
         keys = (draws.subkey(key, number) for number in itertools.count())
 
         def rand_int(low: ArrayLike, high: ArrayLike) -> Array:
@@ -91,10 +92,10 @@ class MultiRoom(GridEnv):
             # MiniGrid bounds both coordinates of the first room by the width.
             start = jnp.where(is_first, rand_int(0, self.width - 2), start)
             spans.append((start, start + size - 1, door))
-        tries = jnp.stack([span[part] for part in range(3) for span in spans])
+        tries = [span[part] for part in range(3) for span in spans]
         return tries, jnp.where(is_first, EAST, heading)
 
-    def _fits(self, tries: Array, chain: "_Chain") -> Array:
+    def _fits(self, tries: list[Array], chain: "_Chain") -> Array:
         """MiniGrid's test, which keeps an extra line free below a new room and to its right."""
         top, left, bottom, right = tries[:4]
         fits = (top >= 0) & (left >= 0) & (right < self.width) & (bottom + 1 < self.height)
