@@ -78,7 +78,7 @@ def filled_objects(drawing: Drawing) -> list[Drawing]:
 def read_object(value: Any, family: str) -> WorldObject:
     drawn = fields.record(value, "the object", ("name", "cells"))
     with fields.located(fields.object_label(drawn["name"])):
-        cells = _table(drawn["cells"], "cells", columns=3)
+        cells = cells_of(drawn)
         positions, types = cells[:, :2], cells[:, 2]
         entity = None if drawn.get("entity") is None else Entity.of(drawn["entity"])
         if family == GRIDWORLD:
@@ -90,6 +90,10 @@ def read_object(value: Any, family: str) -> WorldObject:
         cuts, bridges = (_links(drawn.get(key, []), key, rows) for key in ("cuts", "bridges"))
         links = np.concatenate([_without(adjacent_links(positions), cuts), bridges])
         return WorldObject(drawn["name"], positions, types, links, entity, _extras(drawn))
+
+
+def cells_of(drawn: Drawing) -> Ints:
+    return _table(drawn["cells"], "cells", columns=3)
 
 
 def _extras(record: Drawing) -> dict[str, Any]:

@@ -35,6 +35,7 @@ class Run:
         self._policy = None if checkpoint is None else _load_policy(checkpoint, self._env, params)
         self._params = jax.device_put(params)
         self._chain: Any = first_key(np.random.default_rng())
+        self._outcome: str | None = None
         self._lock = threading.Lock()
         # Compiled now, so that the first key is answered as fast as the rest.
         self.reset()

@@ -32,7 +32,10 @@ async function restore() {
 
 function openFile() {
   return attempt("Cannot open the file", async () => {
+    const draft = localStorage.getItem(draftKey());
     const { drawing, version } = await ask("open");
+    // Something was drawn meanwhile, here or in another tab.
+    if (state.drawing && localStorage.getItem(draftKey()) !== draft) return;
     const saved = unpack(drawing);
     commit(saved, { saved, version });
   });

@@ -88,8 +88,8 @@ function rainbow(pen) {
   return gradient;
 }
 
-const ACROSS = "M.26 .5H.74M.36 .4L.26 .5L.36 .6M.64 .4L.74 .5L.64 .6";
-const UPRIGHT = "M.5 .26V.74M.4 .36L.5 .26L.6 .36M.4 .64L.5 .74L.6 .64";
+const ACROSS = "M.22 .5H.78M.3 .42L.22 .5L.3 .58M.7 .42L.78 .5L.7 .58";
+const UPRIGHT = "M.5 .22V.78M.42 .3L.5 .22L.58 .3M.42 .7L.5 .78L.58 .7";
 const ARROWS = { H_ACT: ACROSS, V_ACT: UPRIGHT, CONTRACTILE: ACROSS + UPRIGHT };
 
 export function materialLook(type) {

@@ -26,22 +26,22 @@ const LIGHT = {
 
 const DARK = {
   ...LIGHT,
-  paper: "#1c2029",
+  paper: "#262b37",
   line: "#ffffff12",
   edge: "#3a4150",
   ink: "#e8ebf1",
   ruler: "#7d8696",
   accent: "#95a0ff",
   danger: "#ff6470",
-  shade: "#0000006b",
+  shade: "#07080c66",
   red: "#f2555a",
   blue: "#4f8dff",
   purple: "#a873ee",
   yellow: "#f5c62e",
-  grey: "#626c7e",
-  RIGID: "#78849a",
+  grey: "#6b7588",
+  RIGID: "#828ea4",
   SOFT: "#c4cad6",
-  FIXED: "#414959",
+  FIXED: "#4a5365",
 };
 
 export const darkMode = matchMedia("(prefers-color-scheme: dark)");

@@ -1,0 +1,41 @@
+import os
+import shutil
+
+import pytest
+from designer_user import Server, User
+from playwright.sync_api import expect, sync_playwright
+
+from voxgym.designer.opened_file import OpenedFile
+
+PATIENCE_MS = 60_000
+
+
+# Playwright keeps an event loop running, which must not outlive these tests' modules.
+@pytest.fixture(scope="module")
+def browser():
+    chromium = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    if chromium is None:
+        (pytest.fail if os.environ.get("VOXGYM_REQUIRE_BROWSER") else pytest.skip)("no Chromium on PATH")
+    expect.set_options(timeout=PATIENCE_MS)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu", "--disable-quic"])
+
+
+@pytest.fixture
+def design(browser, tmp_path, monkeypatch):
+    """Starts a server in an empty folder and opens its page. A script error fails the test."""
+    monkeypatch.chdir(tmp_path)
+    context = browser.new_context(viewport={"width": 1366, "height": 768})
+    context.set_default_timeout(PATIENCE_MS)
+    servers, errors = [], []
+    context.on("weberror", lambda error: errors.append(error.error.stack))
+
+    def start(file=None, checkpoint=None):
+        servers.append(Server(file and OpenedFile(file), checkpoint))
+        return User(context.new_page(), servers[-1])
+
+    yield start
+    context.close()
+    for server in servers:
+        server.stop()
+    assert not errors
