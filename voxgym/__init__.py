@@ -8,6 +8,7 @@ from voxgym.adapters import register, register_with_gymnasium
 from voxgym.adapters.minigrid import from_minigrid
 from voxgym.episodes import load_episode, save_episode
 from voxgym.registry import REGISTRY, ids, make
+from voxgym.softbody import get_full_connectivity, has_actuator, is_connected, sample_robot
 from voxgym.worlds import (
     CONTRACTILE,
     EMPTY,
@@ -83,11 +84,15 @@ __all__ = [
     "Task",
     "WorldObject",
     "from_minigrid",
+    "get_full_connectivity",
     "grid",
+    "has_actuator",
     "ids",
+    "is_connected",
     "load_episode",
     "make",
     "register",
+    "sample_robot",
     "save_episode",
 ]
 

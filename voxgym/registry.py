@@ -9,11 +9,12 @@ import numpy as np
 from voxgym.envs.base import AnyEnvironment
 from voxgym.envs.entry import Entry
 from voxgym.envs.gridworld.ids import GRIDWORLD_IDS
+from voxgym.envs.voxel.ids import VOXEL_IDS
 from voxgym.worlds import fields
 
 NAMESPACE = "voxgym"
 
-REGISTRY: dict[str, Entry] = {**GRIDWORLD_IDS}
+REGISTRY: dict[str, Entry] = {**GRIDWORLD_IDS, **VOXEL_IDS}
 
 
 def ids() -> list[str]:

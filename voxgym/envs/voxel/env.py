@@ -1,0 +1,226 @@
+"""What all voxel tasks share. A task states its world, observation, reward and endings."""
+
+import dataclasses
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any, ClassVar, Self
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+from numpy.typing import NDArray
+
+from voxgym import softbody
+from voxgym.envs import keywords
+from voxgym.envs.base import Environment, Info
+from voxgym.envs.gridworld.compiler import shipped_world
+from voxgym.envs.spaces import Box
+from voxgym.envs.voxel import observations
+from voxgym.envs.voxel.compiler import compile_voxel_world
+from voxgym.envs.voxel.default_bodies import WALKER
+from voxgym.envs.voxel.observations import SHAPE, VELOCITY, Part
+from voxgym.envs.voxel.rules import FAILURE, Ending
+from voxgym.envs.voxel.state import Moment, VoxelParams, VoxelState
+from voxgym.render.voxel import draw_frame
+from voxgym.render.voxel_pixels import draw_pixels
+from voxgym.softbody import Physics
+from voxgym.softbody.arrays import take
+from voxgym.softbody.constants import MAX_ACTION, MIN_ACTION
+from voxgym.softbody.step import require_dtype
+from voxgym.worlds import EvoWorld
+
+
+class VoxelEnv(Environment[VoxelState, VoxelParams]):
+    """A soft robot in a world. By default it is paid for moving right.
+
+    A step in which the robot folds into itself, or the simulation blows up, is abandoned: it ends the
+    episode with a reward of -3, and sets `info["self_collision"]` or `info["blew_up"]`.
+
+    Args:
+        body: an array of voxel types, an `.npz` file, a world or its file; or a list of these, a population.
+        connections: `[2, k]` links between flat indices of the body, or a list for a population. By default
+            all voxels that share a side are linked.
+        dtype: "float32", or "float64" in JAX's 64-bit mode.
+        physics: gravity, friction, stiffness and an external force.
+        max_steps: replaces the task's step limit.
+        pixels: makes the observation a `uint8` picture with this many pixels a side.
+    """
+
+    body: Any = None
+    connections: Any = None
+    dtype: Any = "float32"
+    physics: Physics = Physics()
+    max_steps: int | None = None
+    pixels: int | None = None
+
+    terrain: ClassVar[str | EvoWorld] = "voxel-track"
+    """All but the robot: a world, or the name of a file in `voxgym/worlds/` without `.json`."""
+
+    spawn: ClassVar[tuple[int, int]] = (1, 1)
+    """Where the bottom left corner of the body's array starts, in voxels."""
+
+    target: ClassVar[str | None] = None
+    """The name of the object that `Moment.target` reads."""
+
+    observation: ClassVar[Sequence[Part]] = (VELOCITY, SHAPE)
+    endings: ClassVar[Sequence[Ending]] = ()
+    step_limit: ClassVar[int] = 500
+    default_body: ClassVar[Any] = WALKER
+    render_fps = 50
+
+    def __post_init__(self) -> None:
+        if self.pixels is not None:
+            keywords.integer(self, "pixels", 8)
+
+    def reward(self, before: Moment, now: Moment) -> Array:
+        """The pay for a step, less the bonuses of the endings."""
+        return now.robot.x - before.robot.x
+
+    def first_memory(self, key: Array, params: VoxelParams) -> Any:
+        """The arrays that a task keeps in `state.memory`, at the start of an episode."""
+        return None
+
+    def remember(self, now: Moment) -> Any:
+        """The memory after a step. Rewards, endings and the observation see the result."""
+        return now.state.memory
+
+    def arrangements(self) -> list[EvoWorld]:
+        """The worlds that each reset draws from. Only objects that touch nothing may differ in place."""
+        return [self.terrain.copy() if isinstance(self.terrain, EvoWorld) else shipped_world(self.terrain)]
+
+    def compile_world(self) -> VoxelParams:
+        return compile_voxel_world(
+            self.arrangements(),
+            self.default_body if self.body is None else self.body,
+            self.connections,
+            self.spawn,
+            max_steps=self.step_limit if self.max_steps is None else self.max_steps,
+            dtype=self.dtype,
+            physics=self.physics,
+            target=self.target,
+        )
+
+    @cached_property
+    def program(self) -> Self:
+        return dataclasses.replace(self, body=None, connections=None, physics=Physics(), max_steps=None)
+
+    def params_of_copy(self, params: VoxelParams, index: Array) -> VoxelParams:
+        if params.population is None:
+            return params
+        body = jax.tree.map(lambda leaf: take(leaf, index), params.scene.body)
+        return params.replace(scene=params.scene._replace(body=body))
+
+    def params_axes(self, params: VoxelParams | None = None) -> Any:
+        """The `in_axes` that give each copy under `vmap` its own body of a population."""
+        params = self.params_or_default(params)
+        axes = jax.tree.map(lambda _: None, params)
+        return axes if params.population is None else axes.replace(scene=axes.scene._replace(body=0))
+
+    def check_num_envs(self, num_envs: int) -> None:
+        super().check_num_envs(num_envs)
+        if (population := self.default_params.population) not in (None, num_envs):
+            raise ValueError(
+                f"a population of {population} bodies needs num_envs={population}, not {num_envs}"
+            )
+
+    def start(self, key: Array, params: VoxelParams) -> VoxelState:
+        scene = _one_scene(params)
+        arrangement_key, memory_key = jax.random.split(key)
+        count = len(scene.scenery)
+        arrangement = jax.random.randint(arrangement_key, (), 0, count, jnp.int32) if count > 1 else 0
+        resting = jnp.ones(params.plan.num_actions, scene.dtype)
+        memory = self.first_memory(memory_key, params)
+        return VoxelState(jnp.int32(0), softbody.at_rest(scene, arrangement), resting, memory)
+
+    def advance(
+        self, key: Array, state: VoxelState, action: Array, params: VoxelParams
+    ) -> tuple[VoxelState, Array, Array, Info]:
+        if action.shape != state.action.shape:
+            raise ValueError(f"the action must have shape {state.action.shape}, not {action.shape}")
+        action = action.astype(params.scene.dtype)
+        outcome = softbody.advance(_one_scene(params), params.physics, state.motion, action)
+        return self.conclude(state, action, outcome, params)
+
+    def conclude(
+        self, state: VoxelState, action: Array, outcome: softbody.Outcome, params: VoxelParams
+    ) -> tuple[VoxelState, Array, Array, Info]:
+        """The task's half of a step: all that follows the physics."""
+        shown = jnp.where(jnp.isnan(action), 1, jnp.clip(action, MIN_ACTION, MAX_ACTION))
+        after = VoxelState(state.step_count + 1, outcome.motion, shown, state.memory)
+        after = after.replace(memory=self.remember(Moment(params, after)))
+        now = Moment(params, after)
+        terminated = outcome.self_collision | outcome.blew_up
+        reward = self.reward(Moment(params, state), now) + jnp.where(terminated, FAILURE, 0)
+        for ending in self.endings:
+            ends = ending.when(now)
+            reward, terminated = reward + jnp.where(ends, ending.bonus, 0), terminated | ends
+        return (
+            after,
+            reward,
+            terminated,
+            {"self_collision": outcome.self_collision, "blew_up": outcome.blew_up},
+        )
+
+    def observation_parts(self, params: VoxelParams) -> Sequence[Part]:
+        return self.observation
+
+    def get_obs(self, state: VoxelState, params: VoxelParams | None = None) -> Array:
+        now = Moment(self.params_or_default(params), state)
+        if self.pixels is not None:
+            return draw_pixels(now.params.scene, state.motion, state.action, self.pixels)
+        return jnp.concatenate([part.read(now) for part in self.observation_parts(now.params)])
+
+    def observation_slices(self, params: VoxelParams | None = None) -> dict[str, slice]:
+        """Where each named part lies in an observation."""
+        params = self.params_or_default(params)
+        parts = self.observation_parts(params) if self.pixels is None else ()
+        return observations.slices(parts, params.plan.num_points)
+
+    def observation_mask(self, params: VoxelParams | None = None) -> Array:
+        """The entries that a body has, so `obs[mask]` is the original's. A population has a row for each."""
+        params = self.params_or_default(params)
+        needed = np.zeros(self.observation_space(params).shape, np.int32)
+        if shape := self.observation_slices(params).get(SHAPE.name):
+            needed[shape] = np.tile(np.arange(params.plan.num_points), 2)
+        return _below(needed, params.scene.body.num_points)
+
+    def action_mask(self, params: VoxelParams | None = None) -> Array:
+        """The entries that drive an actuator: the first so many. A population has a row for each body."""
+        params = self.params_or_default(params)
+        return _below(np.arange(params.plan.num_actions), params.scene.body.num_actions)
+
+    def action_space(self, params: VoxelParams | None = None) -> Box:
+        params = self.params_or_default(params)
+        return Box(MIN_ACTION, MAX_ACTION, (params.plan.num_actions,), params.scene.dtype.type)
+
+    def observation_space(self, params: VoxelParams | None = None) -> Box:
+        if self.pixels is not None:
+            return Box(0, 255, (self.pixels, self.pixels, 3), np.uint8)
+        size = max(part.stop for part in self.observation_slices(params).values())
+        dtype = self.params_or_default(params).scene.dtype
+        # The original declares 100, which a thrown or falling object can exceed.
+        largest = float(np.finfo(np.float32).max)
+        return Box(-largest, largest, (size,), dtype.type)
+
+    def reset(self, key: Array, params: VoxelParams | None = None) -> tuple[Array, VoxelState]:
+        require_dtype(self.params_or_default(params).scene.dtype)
+        return super().reset(key, params)
+
+    reset_env = reset
+
+    def render_frame(self, state: VoxelState, params: VoxelParams | None = None) -> NDArray[np.uint8]:
+        return draw_frame(_one_scene(self.params_or_default(params)), state.motion, state.action)
+
+
+def _one_scene(params: VoxelParams) -> softbody.Scene:
+    if params.population is not None:
+        raise ValueError(
+            "these params hold a population: take one body with env.params_of_copy(params, index), "
+            "or vmap over them with in_axes=env.params_axes(params)"
+        )
+    return params.scene
+
+
+def _below(indices: NDArray[Any], counts: Any) -> Any:
+    return indices[(None,) * counts.ndim] < counts[(..., *(None,) * indices.ndim)]

@@ -1,0 +1,39 @@
+"""The parts that observations are made of."""
+
+from collections.abc import Callable, Sequence
+from itertools import accumulate, pairwise
+from typing import NamedTuple
+
+from jax import Array
+
+from voxgym.envs.voxel.state import Moment
+from voxgym.softbody.sensors import clearances
+
+
+class Part(NamedTuple):
+    name: str
+    size: int | None  # None for two entries a point
+    read: Callable[[Moment], Array]
+
+
+VELOCITY = Part("velocity", 2, lambda now: now.robot.velocity)
+ORIENTATION = Part("orientation", 1, lambda now: now.robot.orientation[None])
+SHAPE = Part("shape", None, lambda now: now.robot.offsets[:, : now.params.plan.num_points].ravel())
+TARGET_OFFSET = Part("target_offset", 2, lambda now: now.target.local_centre - now.robot.local_centre)
+TARGET_VELOCITY = Part("target_velocity", 2, lambda now: now.target.velocity)
+TARGET_ORIENTATION = Part("target_orientation", 1, lambda now: now.target.orientation[None])
+
+
+def floor(reach: int) -> Part:
+    """How far below the robot's centre other objects lie, in `2 * reach + 1` columns, up to 0.5."""
+    return Part("floor", 2 * reach + 1, lambda now: clearances(now.params.scene, now.robot, reach, -1))
+
+
+def ceiling(reach: int) -> Part:
+    """As `floor`, upwards."""
+    return Part("ceiling", 2 * reach + 1, lambda now: clearances(now.params.scene, now.robot, reach, 1))
+
+
+def slices(parts: Sequence[Part], num_points: int) -> dict[str, slice]:
+    ends = accumulate((2 * num_points if part.size is None else part.size for part in parts), initial=0)
+    return {part.name: slice(*span) for part, span in zip(parts, pairwise(ends), strict=True)}

@@ -1,0 +1,120 @@
+"""Reads the `body` and `connections` keywords, and checks that each robot fits where it starts."""
+
+import os
+import zipfile
+import zlib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from voxgym.softbody import Shape, has_actuator
+from voxgym.softbody.bodies import checked_robot
+from voxgym.worlds import MAX_FILE_BYTES, EvoWorld, WorldObject, fields
+
+_SINGLE = str | os.PathLike | EvoWorld | WorldObject
+
+
+def is_population(body: Any) -> bool:
+    if isinstance(body, _SINGLE) or not _is_filled_list(body):
+        return False
+    return isinstance(body[0], _SINGLE) or (_is_filled_list(body[0]) and _is_filled_list(body[0][0]))
+
+
+def _is_filled_list(value: Any) -> bool:
+    is_list = isinstance(value, list | tuple) or (isinstance(value, np.ndarray) and value.ndim > 0)
+    return is_list and len(value) > 0
+
+
+def place_robots(body: Any, connections: Any, spawn: tuple[int, int], others: Sequence[Shape]) -> list[Shape]:
+    """One robot for a single body, or one for each of a population."""
+    taken = {
+        (x, y): shape.name for shape in others for x, y in shape.cells(*np.nonzero(shape.types)).T.tolist()
+    }
+    if not is_population(body):
+        return [_place(body, connections, spawn, taken)]
+    if connections is None:
+        connections = [None] * len(body)
+    if not _is_filled_list(connections) or len(connections) != len(body):
+        raise fields.refusal(
+            "connections", f"a list with an entry for each of {len(body)} bodies", connections
+        )
+    robots = []
+    for index, (one, links) in enumerate(zip(body, connections, strict=True)):
+        with fields.located(f"body {index}"):
+            robots.append(_place(one, links, spawn, taken))
+    return robots
+
+
+def _place(body: Any, connections: Any, spawn: tuple[int, int], taken: dict[tuple[int, int], str]) -> Shape:
+    if isinstance(body, _SINGLE):
+        body, stored = _load(body)
+        connections = stored if connections is None else connections
+    robot = checked_robot(body, connections, *spawn)
+    for x, y in robot.cells(*np.nonzero(robot.types)).T.tolist():
+        if (x, y) in taken:
+            rows, cols = robot.types.shape
+            raise ValueError(
+                f"the body, {cols} wide and {rows} high, overlaps {fields.object_label(taken[x, y])} at "
+                f"({x}, {y}); {_room(spawn, cols, taken)}"
+            )
+    return robot
+
+
+def _room(spawn: tuple[int, int], wanted_width: int, taken: dict[tuple[int, int], str]) -> str:
+    across, up = (np.array(list(taken)) - spawn).T
+    across, up = (offsets[(across >= 0) & (up >= 0)] for offsets in (across, up))
+    width = across[up == 0].min(initial=wanted_width)
+    if width == 0:
+        return f"there is no room at the start, {spawn}"
+    above = up[across < width]
+    height = f"{above.min()} high" if above.size else "of any height"
+    return f"the start, {spawn}, has room for a body {width} wide and {height}"
+
+
+def robot_of(world: EvoWorld) -> WorldObject | None:
+    """The object that `task.robot` names, or else the only one with an actuator."""
+    if world.task is not None and world.task.robot is not None:
+        return world.objects[world.task.robot]
+    robots = [obj for obj in world.objects.values() if has_actuator(obj.types)]
+    if len(robots) > 1:
+        names = fields.shown([robot.name for robot in robots])
+        raise ValueError(f"the world has several robots, {names}; name the controlled one in task.robot")
+    return robots[0] if robots else None
+
+
+def _load(source: Any) -> tuple[Any, Any]:
+    if isinstance(source, str | os.PathLike):
+        if Path(source).suffix.lower() == ".npz":
+            with fields.located(str(source)):
+                return _load_npz(Path(source))
+        source = EvoWorld.from_json(source)
+    robot = robot_of(source) if isinstance(source, EvoWorld) else source
+    if robot is None:
+        raise ValueError("the world given as a body has no actuator")
+    return robot.get_structure(), robot.get_connections()
+
+
+def _load_npz(path: Path) -> tuple[Any, Any]:
+    """The body and its connections, in that order as Evolution Gym saves them, or under those names."""
+    with path.open("rb") as file:
+        try:
+            with np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
+                if sum(member.file_size for member in archive.zip.infolist()) > MAX_FILE_BYTES:
+                    raise ValueError("it is too large")
+                arrays = dict(archive)
+        except (
+            ValueError,
+            EOFError,
+            OSError,
+            RuntimeError,
+            MemoryError,
+            zipfile.BadZipFile,
+            zlib.error,
+        ) as error:
+            raise ValueError(f"it is damaged or pickled, and pickles are never loaded: {error}") from None
+    for body, connections in (("body", "connections"), ("arr_0", "arr_1")):
+        if body in arrays:
+            return arrays[body], arrays.get(connections)
+    raise fields.refusal("its arrays", "arr_0 and arr_1, or body and connections", list(arrays))

@@ -1,0 +1,76 @@
+"""Pictures of voxel worlds, drawn on the host."""
+
+from collections.abc import Iterable
+
+import jax
+import numpy as np
+from jax.typing import ArrayLike
+from numpy.typing import NDArray
+from PIL import Image, ImageDraw
+
+from voxgym.render.voxel_view import COLORS, EDGE, PLANE, SKY, Camera, following_camera, moving_voxels
+from voxgym.softbody import Motion, Scene
+from voxgym.softbody.mesh import Floats, Ints
+from voxgym.softbody.slopes import OUTLINES
+from voxgym.softbody.terrain import cell_types
+from voxgym.worlds import EvoWorld
+
+Frame = NDArray[np.uint8]
+
+FRAME_SIZE = (560, 336)
+_OVERSAMPLING = 2
+_LONGEST_SIDE = 2048
+
+
+def draw_frame(
+    scene: Scene,
+    motion: Motion,
+    action: ArrayLike,
+    size: tuple[int, int] = FRAME_SIZE,
+    camera: Camera | None = None,
+) -> Frame:
+    """One moment, `[height, width, 3]`. By default the camera follows the robot."""
+    scene, motion, action = jax.device_get((scene, motion, action))
+    camera = camera or following_camera(scene, motion)
+    reach = int(camera.height * max(size) / size[1] / 2) + 2
+    x, y = np.mgrid[-reach:reach, -reach:reach].reshape(2, -1) + camera.centre.astype(int)[:, None]
+    types = cell_types(scene.terrain, x + motion.origin[0], y + motion.origin[1], motion.arrangement)
+    corners, colors, present = moving_voxels(scene, motion, action)
+    layers = [
+        _cells(np.array([x, y])[:, types != 0], types[types != 0]),
+        (corners[..., present], colors[present]),
+    ]
+    return _paint(layers, camera, size, plane=-motion.origin[1])
+
+
+def draw_world(world: EvoWorld, cell_size: int = 16) -> Frame:
+    """A whole world as its file has it, slopes included. It needs no robot, and compiles nothing."""
+    extent = np.array([world.grid_width, world.grid_height])
+    width, height = ((extent + 2) * max(1, min(cell_size, _LONGEST_SIDE // extent.max()))).tolist()
+    layers = [_cells(obj.positions.T, obj.types) for obj in world.objects.values()]
+    return _paint(layers, Camera(extent / 2, world.grid_height + 2), (width, height), plane=0)
+
+
+def _cells(positions: Ints, types: Ints) -> tuple[Floats, NDArray[np.float32]]:
+    return positions[:, None] + np.moveaxis(OUTLINES[types], 0, -1), COLORS[types]
+
+
+def _paint(
+    layers: Iterable[tuple[Floats, NDArray[np.float32]]], camera: Camera, size: tuple[int, int], plane: float
+) -> Frame:
+    width, height = (_OVERSAMPLING * side for side in size)
+    scale = height / camera.height
+    image = Image.new("RGB", (width, height), SKY)
+    pen = ImageDraw.Draw(image)
+    if (horizon := height / 2 - (plane - camera.centre[1]) * scale) < height:
+        pen.rectangle((0, horizon, width, height), PLANE)
+    for corners, colors in layers:
+        x, y = (corners - camera.centre[:, None, None]) * scale
+        outlines = np.stack([width / 2 + x.T, height / 2 - y.T], axis=-1)
+        in_view = (abs(x).min(axis=0) < width) & (abs(y).min(axis=0) < height)
+        for outline, color in zip(
+            outlines[in_view].tolist(), colors[in_view].astype(int).tolist(), strict=True
+        ):
+            pen.polygon(outline, tuple(color))
+            pen.line([*outline, outline[0]], EDGE, max(1, round(scale / 24)))
+    return np.array(image.reduce(_OVERSAMPLING))

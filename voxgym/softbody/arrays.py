@@ -1,0 +1,76 @@
+"""Array operations in the forms that XLA compiles well. NumPy arrays pass through them on the host."""
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar, cast
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import lax
+
+AnyArray = Any
+"""A JAX array in a step, or a NumPy array where the compiler runs the same code on the host."""
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def namespace(*trees: Any) -> Any:
+    """`jax.numpy` if there is a JAX array among the arguments, else `numpy`."""
+    return jnp if any(isinstance(leaf, jax.Array) for leaf in jax.tree.leaves(trees)) else np
+
+
+def kernel(function: Function) -> Function:
+    """Makes a function read its arguments from memory and write its results there.
+
+    Left alone, XLA on CPU repeats a stage inside each loop that reads it, which makes the springs fifty
+    times slower. It cannot do so across a branch whose outcome is hidden from it.
+    """
+    traced = jax.jit(function)
+
+    def behind_a_branch(*arguments: Any) -> Any:
+        shapes = traced.eval_shape(*arguments)
+        never = functools.partial(jax.tree.map, lambda like: jnp.zeros(like.shape, like.dtype), shapes)
+        return lax.cond(lax.optimization_barrier(True), lambda: traced(*arguments), never)
+
+    @jax.jit(inline=True)
+    def on_device(*arguments: Any) -> Any:
+        return lax.platform_dependent(*arguments, cpu=behind_a_branch, default=traced)
+
+    @functools.wraps(function)
+    def dispatch(*arguments: Any) -> Any:
+        return (function if namespace(arguments) is np else on_device)(*arguments)
+
+    return cast(Function, dispatch)
+
+
+def take(array: AnyArray, indices: AnyArray, axis: int = 0) -> AnyArray:
+    """`np.take` with clipped indices, and none of the checks that would stop a loop from vectorising."""
+    if namespace(array, indices) is np:
+        return np.take(array, indices, axis, mode="clip")
+    where = (slice(None),) * (axis % array.ndim) + (indices,)
+    return jnp.asarray(array).at[where].get(mode="clip", wrap_negative_indices=False)
+
+
+def rows(array: AnyArray, indices: AnyArray) -> AnyArray:
+    """Picks along the axis before the worlds', so that every world gets the same rows."""
+    return take(array, indices, -2)
+
+
+def cross(first: AnyArray, second: AnyArray) -> AnyArray:
+    return first[0] * second[1] - first[1] * second[0]
+
+
+def dot(first: AnyArray, second: AnyArray) -> AnyArray:
+    return first[0] * second[0] + first[1] * second[1]
+
+
+def inverse_length(vectors: AnyArray) -> AnyArray:
+    """Finite, with a finite gradient, even for the empty springs that pad a body."""
+    squared = dot(vectors, vectors) + 1e-20
+    return 1 / np.sqrt(squared) if namespace(vectors) is np else lax.rsqrt(squared)
+
+
+def total(terms: Sequence[AnyArray] | AnyArray) -> AnyArray:
+    """The sum over a short first axis, written out. XLA does not vectorise such a reduction."""
+    return functools.reduce(lambda first, second: first + second, list(terms))

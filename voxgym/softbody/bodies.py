@@ -1,0 +1,86 @@
+"""Robot bodies as arrays, with the helpers that Evolution Gym's users know."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from voxgym.softbody.constants import ACTUATORS
+from voxgym.softbody.mesh import Ints, Shape
+from voxgym.worlds import CONTRACTILE, H_ACT, V_ACT, WorldObject, fields
+
+_DEFAULT_ODDS = (3, 1, 1, 1, 1)
+_MOST_DRAWS = 1_000_000
+
+
+def get_full_connectivity(robot: ArrayLike) -> Ints:
+    """Links every two voxels that share a side, as `[2, k]` indices into the flattened array."""
+    filled = np.asarray(robot) != 0
+    index = np.arange(filled.size).reshape(filled.shape)
+    left, above = index[:, :-1][filled[:, :-1] & filled[:, 1:]], index[:-1][filled[:-1] & filled[1:]]
+    links = np.concatenate([[left, left + 1], [above, above + filled.shape[1]]], axis=1)
+    return links[:, np.lexsort(links[::-1])]
+
+
+def is_connected(robot: ArrayLike, connections: ArrayLike | None = None) -> bool:
+    """Whether links join the voxels into one piece. By default all voxels that share a side are linked."""
+    links = get_full_connectivity(robot) if connections is None else np.asarray(connections, int)
+    unreached: dict[int, list[int]] = {voxel: [] for voxel in np.flatnonzero(robot).tolist()}
+    for first, second in links.T.tolist():
+        unreached[first].append(second)
+        unreached[second].append(first)
+    if not unreached:
+        return False
+    frontier = unreached.popitem()[1]
+    while frontier:
+        frontier += unreached.pop(frontier.pop(), [])
+    return not unreached
+
+
+def has_actuator(robot: ArrayLike) -> bool:
+    return bool(np.isin(robot, ACTUATORS).any())
+
+
+def sample_robot(
+    robot_shape: tuple[int, int], pd: ArrayLike | None = None, *, rng: np.random.Generator | int | None = None
+) -> tuple[Ints, Ints]:
+    """Draws voxels independently until they form a valid robot, and returns `(body, connections)`.
+
+    Args:
+        robot_shape: rows and columns.
+        pd: the odds of an empty, rigid, soft, horizontal and vertical voxel; by default 3:1:1:1:1.
+        rng: a NumPy generator, or a seed for one.
+    """
+    if np.shape(robot_shape) != (2,):
+        raise fields.refusal("robot_shape", "a pair (rows, columns)", robot_shape)
+    size = [fields.integer(side, "each side of robot_shape", 1, 1024) for side in robot_shape]
+    odds = np.asarray(_DEFAULT_ODDS if pd is None else pd, float)
+    if odds.shape != (5,) or not (np.isfinite(odds) & (odds >= 0)).all() or not odds[[H_ACT, V_ACT]].any():
+        raise fields.refusal("pd", "five odds, none negative, that allow an actuator", pd)
+    generator = np.random.default_rng(rng)
+    for _ in range(_MOST_DRAWS):
+        robot = generator.choice(5, size, p=odds / odds.sum())
+        if has_actuator(robot) and is_connected(robot):
+            return robot, get_full_connectivity(robot)
+    raise ValueError(f"none of {_MOST_DRAWS} draws was connected; lower the odds of an empty voxel in pd")
+
+
+def checked_robot(body: ArrayLike, connections: ArrayLike | None, x: int, y: int) -> Shape:
+    """The body with its array's bottom left corner at `(x, y)`, or a `ValueError` that says why not."""
+    types = np.asarray(body)
+    if types.ndim != 2 or types.dtype.kind not in "iuf":
+        raise fields.refusal("a body", "a two-dimensional array of voxel types", body)
+    if (unknown := types[~np.isin(types, range(CONTRACTILE + 1))]).size:
+        raise ValueError(f"the body holds the unknown voxel type {unknown[0]}; types run from 0 to 6")
+    if not types.any():
+        raise ValueError("the body is empty")
+    if not has_actuator(types):
+        raise ValueError("the body has no actuator; it needs a voxel of type 3, 4 or 6")
+    links = get_full_connectivity(types)
+    if connections is not None:
+        WorldObject.from_array("robot", types, connections)  # checks their form
+        stated = np.sort(np.reshape(connections, (2, -1)).astype(int), axis=0)
+        if apart := set(map(tuple, stated.T.tolist())) - set(map(tuple, links.T.tolist())):
+            raise ValueError(f"connections must join voxels that share a side, not {min(apart)}")
+        links = stated
+    if not is_connected(types, links):
+        raise ValueError("the body is disconnected: links must join its voxels into one piece")
+    return Shape.of("robot", types.astype(np.int64), links, x, y)

@@ -1,0 +1,168 @@
+"""What can be read from a motion, with Evolution Gym's definitions. Results are in simulator units."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import jax.numpy as jnp
+import numpy as np
+from jax import Array, lax
+
+from voxgym.softbody.arrays import AnyArray, cross, dot, namespace, take
+from voxgym.softbody.constants import VOXEL
+from voxgym.softbody.mesh import Floats
+from voxgym.softbody.scene import Frame, Motion, Scene
+from voxgym.softbody.terrain import NODE_SHIFT, cell_index
+
+SIGHT = 5
+"""How many voxels the floor and ceiling sensors see, up or down."""
+
+_TURN = 2 * 3.1415926  # the original's pi
+_NEARLY_ONE = 0.99999
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """One object at one moment. Only what is read gets computed."""
+
+    motion: Motion
+    points: slice
+    present: Array  # bool[points], false for the padding, which repeats the last point
+    frame: Frame
+
+    @classmethod
+    def of_robot(cls, scene: Scene, motion: Motion) -> Self:
+        most = len(scene.layout.spans[0].points)
+        return cls(motion, slice(most), jnp.arange(most) < scene.body.num_points, scene.body.frame)
+
+    @classmethod
+    def of_object(cls, scene: Scene, motion: Motion, name: str) -> Self:
+        """The object must be one that the scene tracks."""
+        points = scene.layout.span(name).points
+        return cls(motion, slice(points.start, points.stop), jnp.ones(len(points), bool), scene.frames[name])
+
+    @cached_property
+    def local_centre(self) -> Array:
+        """`[2]`, from the motion's origin, and so more precise than `centre`."""
+        return self._mean(self.motion.positions)
+
+    @cached_property
+    def centre(self) -> Array:
+        """`[2]`, the plain mean of the points."""
+        return self.local_centre + jnp.asarray(self.motion.origin, self.local_centre.dtype) * VOXEL
+
+    @property
+    def x(self) -> Array:
+        return self.centre[0]
+
+    @property
+    def y(self) -> Array:
+        return self.centre[1]
+
+    @property
+    def velocity(self) -> Array:
+        return self._mean(self.motion.velocities)
+
+    @cached_property
+    def offsets(self) -> Array:
+        """`[2, points]` from the centre, and zero for the padding."""
+        positions = self.motion.positions[:, self.points]
+        return jnp.where(self.present[None], positions - self.local_centre[:, None], 0)
+
+    @cached_property
+    def orientation(self) -> Array:
+        """From 0 to 2 pi. Deformation counts as rotation, so an upright body flickers between the two."""
+        now = _orientation(self.offsets, self.frame)
+        return jnp.where(self.motion.untouched, self.frame.first_orientation, now)
+
+    @property
+    def width(self) -> Array:
+        return jnp.ptp(self.offsets[0])
+
+    @property
+    def height(self) -> Array:
+        return jnp.ptp(self.offsets[1])
+
+    @property
+    def area(self) -> Array:
+        """Of the convex hull."""
+        x, y = lax.stop_gradient(self.offsets)
+        return _area_under_hull(x, y) + _area_under_hull(x, -y)
+
+    def _mean(self, vectors: Array) -> Array:
+        own = jnp.where(self.present[None], vectors[:, self.points], 0)
+        return own.sum(axis=1) / self.present.sum().astype(own.dtype)
+
+
+def clearances(scene: Scene, robot: Reading, reach: int, direction: int) -> Array:
+    """`[2 * reach + 1]` distances to the nearest point of another object, in columns about the robot.
+
+    Args:
+        scene: the world.
+        robot: whose centre they are measured from.
+        reach: the columns to either side, each a voxel wide.
+        direction: -1 for the floor, 1 for the ceiling.
+    """
+    motion, (x, y) = robot.motion, robot.local_centre / VOXEL
+    columns = jnp.arange(-reach, reach + 1, dtype=jnp.int32)[:, None]
+
+    first_row = jnp.floor(direction * y).astype(jnp.int32) + 1
+    node_y = direction * (first_row + jnp.arange(SIGHT, dtype=jnp.int32))[None]
+    node_x = jnp.round(x).astype(jnp.int32) + columns
+    cells = cell_index(
+        scene.terrain, node_x + motion.origin[0], node_y + motion.origin[1], motion.arrangement
+    )
+    seen = take(scene.terrain.codes, cells) >> NODE_SHIFT & 1 != 0
+    nearest = jnp.where(seen, abs(node_y.astype(y.dtype) - y), SIGHT).min(axis=1)
+
+    point_x, point_y = motion.positions[:, None, robot.points.stop :] / VOXEL
+    gaps = direction * (point_y - y)
+    seen = (abs(point_x - x - columns.astype(x.dtype)) < 0.5) & (gaps > 0)
+    return VOXEL * jnp.minimum(nearest, jnp.where(seen, gaps, SIGHT).min(axis=1, initial=SIGHT))
+
+
+def frame_of(positions: Floats, padded_length: int = 0) -> Frame:
+    """On the host. Rounding decides much here, so the points are summed in the original's order."""
+    count = positions.shape[1]
+    summed, grouped = positions[:, 0], 1 + (count - 1) // 4 * 4
+    for first, second, third, fourth in positions[:, 1:grouped].T.reshape(-1, 4, 2):
+        summed = summed + ((first + second) + (third + fourth))
+    offsets = positions - sum(positions[:, grouped:].T, summed)[:, None] / count
+    offsets = np.pad(offsets, ((0, 0), (0, max(0, padded_length - count))))
+    directions, radii = _polar(offsets)
+    frame = Frame(directions, radii, radii[:count].all(), None)
+    return frame._replace(first_orientation=_orientation(offsets, frame))
+
+
+def _polar(offsets: AnyArray) -> tuple[AnyArray, AnyArray]:
+    xp, squared = namespace(offsets), dot(offsets, offsets)
+    radii = xp.sqrt(xp.where(squared > 0, squared, 1))
+    return offsets / radii[None], xp.where(squared > 0, radii, 0)
+
+
+def _orientation(offsets: AnyArray, frame: Frame) -> AnyArray:
+    xp = namespace(offsets)
+    directions, radii = _polar(offsets)
+    cosines = dot(directions, frame.directions)
+    cosines = xp.where((cosines > 1) | (radii * frame.radii < 1e-7), _NEARLY_ONE, cosines)
+    cosines = xp.where(cosines < -1, -_NEARLY_ONE, cosines)
+    # The slope of arccos is infinite at either end.
+    at_end = abs(cosines) == 1
+    angles = xp.where(at_end, (1 - xp.sign(cosines)) * (np.pi / 2), xp.arccos(xp.where(at_end, 0, cosines)))
+    angle = (frame.radii * angles).sum() / frame.radii.sum()
+    mirrored = frame.can_mirror & (cross(directions, frame.directions).sum() > 0)
+    return xp.where(mirrored, _TURN - angle, angle)
+
+
+def _area_under_hull(x: Array, y: Array) -> Array:
+    """Walks the upper hull from left to right, always along the steepest line to a point further right."""
+
+    def walk(carry: tuple[Array, Array, Array]) -> tuple[Array, Array, Array]:
+        here_x, here_y, area = carry
+        there = jnp.argmax(jnp.where(x > here_x, (y - here_y) / (x - here_x), -jnp.inf))
+        return x[there], y[there], area + (x[there] - here_x) * (y[there] + here_y) / 2
+
+    left, right = x.min(), x.max()
+    start = (left, jnp.where(x == left, y, -jnp.inf).max(), jnp.zeros_like(left))
+    area: Array = lax.while_loop(lambda carry: carry[0] < right, walk, start)[2]
+    return area

@@ -1,0 +1,79 @@
+"""Lists the few set bits of a large table, by descending a tree of counts."""
+
+from typing import NamedTuple, Self
+
+import jax.numpy as jnp
+import numpy as np
+from jax import Array, lax
+
+from voxgym.softbody.arrays import kernel, take, total
+
+_FAN = 8
+
+
+class SetBits(NamedTuple):
+    """Entry i of a level counts the bits under entries i, i + n, i + 2n, ... of the one before."""
+
+    levels: list[Array]  # the words themselves, and then ever shorter counts
+
+    @classmethod
+    def of(cls, words: Array) -> Self:
+        levels = [words.ravel()]
+        while len(levels) == 1 or len(levels[-1]) > 1:
+            levels.append(_next_level(levels[-1]))
+        return cls(levels)
+
+    @property
+    def size(self) -> Array:
+        return self.levels[-1][0]
+
+    def find(self, ranks: Array) -> tuple[Array, Array]:
+        """The word and the bit of each rank. From `size` on they are meaningless."""
+        entries = jnp.zeros_like(ranks)
+        for level in reversed(self.levels[:-1]):
+            entries, ranks = _descend(level, _children(level, entries), entries, ranks)
+        return entries, _place_in_word(_words(self.levels[0], entries), ranks)
+
+
+def counts_of(level: Array) -> Array:
+    return lax.population_count(level).astype(jnp.int32) if level.dtype == jnp.uint32 else level
+
+
+def _stride(level: Array) -> int:
+    return -(-len(level) // _FAN)
+
+
+@kernel
+def _next_level(level: Array) -> Array:
+    padded = jnp.pad(level, (0, _stride(level) * _FAN - len(level)))
+    counts: Array = total([counts_of(part) for part in padded.reshape(_FAN, -1)])
+    return counts
+
+
+@kernel
+def _children(level: Array, entries: Array) -> Array:
+    places = entries[None] + _stride(level) * jnp.arange(_FAN, dtype=jnp.int32)[:, None]
+    return jnp.where(places < len(level), take(level, places), 0)
+
+
+@kernel
+def _descend(level: Array, children: Array, entries: Array, ranks: Array) -> tuple[Array, Array]:
+    passed, remaining = jnp.zeros_like(ranks), ranks
+    for counts in counts_of(children)[:-1]:
+        passed += counts
+        entries = jnp.where(passed <= ranks, entries + _stride(level), entries)
+        remaining = jnp.where(passed <= ranks, ranks - passed, remaining)
+    return entries, remaining
+
+
+@kernel
+def _words(words: Array, entries: Array) -> Array:
+    chosen: Array = take(words, entries)
+    return chosen
+
+
+@kernel
+def _place_in_word(words: Array, ranks: Array) -> Array:
+    below = [counts_of(words & np.uint32((1 << bits) - 1)) for bits in range(1, 32)]
+    places: Array = total([(count <= ranks).astype(jnp.int32) for count in below])
+    return places

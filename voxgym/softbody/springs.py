@@ -1,0 +1,158 @@
+"""Spring forces, their integration, and the strain limit. Arrays end with the worlds of a tile."""
+
+from typing import NamedTuple
+
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from voxgym.softbody.arrays import dot, inverse_length, kernel, rows, total
+from voxgym.softbody.constants import (
+    DRAG,
+    PLANE_FRICTION,
+    PLANE_STIFFNESS,
+    REST_LENGTH_PULL,
+    SLIP,
+    STRAIN_BAND,
+    STRAIN_GAIN,
+    SUBSTEP,
+)
+from voxgym.softbody.layout import Layout
+from voxgym.softbody.scene import Matter
+
+Vectors = tuple[Array, Array]
+"""The x and the y components, each `[slots, worlds]`."""
+
+
+class Surroundings(NamedTuple):
+    """What acts on every point for a whole step."""
+
+    weight: Array  # [2, slots, worlds], gravity and the external force
+    friction: Array  # [worlds]
+    plane: Array  # [worlds], the height of the endless plane
+
+
+@kernel
+def rest_lengths(layout: Layout, x: Vectors, stiffness: Array, goals: Array) -> Array:
+    """Each spring's rest length, which goes only a little way to its goal, times its stiffness."""
+    spans = _spans(layout, x)
+    length = jnp.sqrt(dot(spans, spans) + 1e-20)
+    return stiffness * (length + REST_LENGTH_PULL * (goals - length))
+
+
+def integrate(
+    layout: Layout,
+    matter: Matter,
+    surroundings: Surroundings,
+    x: Vectors,
+    v: Vectors,
+    rest: Array,
+    contacts: Array,
+) -> tuple[Vectors, Vectors]:
+    """One Runge-Kutta step. Fixed points move within its stages, and only their last increment is dropped."""
+    h = SUBSTEP
+
+    def kicked(start: Vectors, duration: float, x_stage: Vectors, v_stage: Vectors) -> Vectors:
+        forces = _pulls(layout, x_stage, _tensions(layout, x_stage, matter.stiffness, rest), contacts)
+        return _kick(layout, matter.welds, surroundings, start, duration, forces, x_stage[1], v_stage)
+
+    v2 = kicked(v, h / 2, x, v)
+    v3 = kicked(v, h / 2, _drift(x, h / 2, v), v2)
+    v4 = kicked(v, h, _drift(x, h / 2, v2), v3)
+    v5 = kicked(v, h / 2, _drift(x, h, v3), v4)
+    return _combine(matter.free, x, (v, v2, v3, v4, v5))
+
+
+def limit_strain(layout: Layout, matter: Matter, x: Vectors) -> Array:
+    """Moves the ends of all overstretched or crushed springs at once. Returns `[2, slots, worlds]`."""
+    moves = _pulls(layout, x, _excess_strain(layout, x, matter.stiffness), None)
+    return _move(layout, matter.welds, matter.free, x, moves)
+
+
+def excess(spans: Array | Vectors, natural_length: Array | float, band: float) -> Array:
+    """The share of each spring's length that lies outside its band; negative if it is too short."""
+    slack = natural_length * inverse_length(spans)
+    return 1 - jnp.minimum(jnp.maximum(1, (1 - band) * slack), (1 + band) * slack)
+
+
+def _spans(layout: Layout, x: Vectors) -> Vectors:
+    first, second = layout.spring_ends
+    return rows(x[0], second) - rows(x[0], first), rows(x[1], second) - rows(x[1], first)
+
+
+def _welded(layout: Layout, welds: Array, values: Array) -> Array:
+    """Gives each slot the sum over all the slots of its point."""
+    welded: Array = values + total([welds[k] * rows(values, twins) for k, twins in enumerate(layout.twins)])
+    return welded
+
+
+@kernel
+def _tensions(layout: Layout, x: Vectors, stiffness: Array, rest: Array) -> Array:
+    """Each spring's force over its length."""
+    tensions: Array = stiffness - rest * inverse_length(_spans(layout, x))
+    return tensions
+
+
+@kernel
+def _excess_strain(layout: Layout, x: Vectors, stiffness: Array) -> Array:
+    natural = jnp.asarray(layout.natural_lengths[:, None], stiffness.dtype)
+    return jnp.where(stiffness > 0, STRAIN_GAIN * excess(_spans(layout, x), natural, STRAIN_BAND), 0)
+
+
+@kernel
+def _pulls(layout: Layout, x: Vectors, tensions: Array, others: Array | None) -> Vectors:
+    """Each slot gathers from its springs, which is far faster than springs scattering to slots."""
+
+    def along(axis: int) -> Array:
+        pulls = [
+            rows(tensions, springs) * (rows(x[axis], far_ends) - x[axis])
+            for springs, far_ends in zip(*layout.incidence, strict=True)
+        ]
+        summed: Array = total(pulls if others is None else [*pulls, others[axis]])
+        return summed
+
+    return along(0), along(1)
+
+
+@kernel
+def _kick(
+    layout: Layout,
+    welds: Array,
+    surroundings: Surroundings,
+    start: Vectors,
+    duration: float,
+    forces: Vectors,
+    y: Array,
+    v: Vectors,
+) -> Vectors:
+    """The velocities `duration` after `start`, under the acceleration of one stage."""
+    depth = surroundings.plane[None] - y
+    support = jnp.where(depth > 0, PLANE_STIFFNESS * depth, 0)
+    drag = -PLANE_FRICTION * surroundings.friction[None] * support * jnp.tanh(SLIP * support * v[0])
+
+    def along(axis: int, from_plane: Array) -> Array:
+        force = _welded(layout, welds, forces[axis]) + surroundings.weight[axis] + from_plane
+        return start[axis] + duration * (force - DRAG * v[axis])
+
+    return along(0, drag), along(1, support)
+
+
+@kernel
+def _drift(x: Vectors, duration: float, v: Vectors) -> Vectors:
+    return x[0] + duration * v[0], x[1] + duration * v[1]
+
+
+@kernel
+def _combine(free: Array, x: Vectors, stages: tuple[Vectors, ...]) -> tuple[Vectors, Vectors]:
+    def along(axis: int) -> Vectors:
+        v, v2, v3, v4, v5 = (stage[axis] for stage in stages)
+        moved = x[axis] + free * (SUBSTEP / 6 * (v + 2 * (v2 + v3) + v4))
+        return moved, free * (v + ((v2 - v) + 2 * (v3 - v) + (v4 - v) + (v5 - v)) * (1 / 3))
+
+    (new_x, new_vx), (new_y, new_vy) = along(0), along(1)
+    return (new_x, new_y), (new_vx, new_vy)
+
+
+@kernel
+def _move(layout: Layout, welds: Array, free: Array, x: Vectors, moves: Vectors) -> Array:
+    return jnp.stack([x[axis] + free * _welded(layout, welds, moves[axis]) for axis in np.arange(2)])
