@@ -14,7 +14,7 @@ from voxgym.softbody.terrain import cell_types
 
 def draw_pixels(scene: Scene, motion: Motion, action: Array, size: int) -> Array:
     """`u8[size, size, 3]`: the view of the following camera, with no outlines."""
-    motion = jax.tree.map(jnp.asarray, motion)
+    scene, motion = jax.tree.map(jnp.asarray, (scene, motion))
     camera = following_camera(scene, motion)
     steps = ((np.arange(size) + 0.5) / size - 0.5) * camera.height
     x, y = camera.centre[:, None, None] + np.array(np.meshgrid(steps, -steps), scene.dtype)
