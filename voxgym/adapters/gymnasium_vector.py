@@ -204,6 +204,8 @@ def _masked(info: Info, present: Flags) -> Info:
     """Gymnasium's form of a batch's info: zero where a world gave none, and a mask beside each key."""
     masked = {}
     for name, values in info.items() if present.any() else ():
-        masked[name], masked[f"_{name}"] = np.array(values), present.copy()
+        # A single env gives Python scalars, which Gymnasium gathers into 64-bit arrays.
+        dtype = type(values.dtype.type(0).item()) if values.ndim == 1 else None
+        masked[name], masked[f"_{name}"] = np.array(values, dtype), present.copy()
         masked[name][~present] = 0
     return masked

@@ -66,11 +66,17 @@ def split(key: Array, n: int = 2) -> Array:
     return random_bits(key, (n, 2))
 
 
+@typed_jit(static_argnames="shape", static_argnums=3, inline=True)
 def random_int(key: Array, low: ArrayLike, high: ArrayLike, shape: tuple[int, ...] = ()) -> Array:
-    """Uniform `i32` draws from `low` up to, but not including, `high`. Array bounds widen the shape."""
+    """Uniform `i32` draws from `low` up to, but not including, `high`. Array bounds widen the shape.
+
+    The bounds may be at most 65,536 apart.
+    """
     shape = jnp.broadcast_shapes(shape, jnp.shape(low), jnp.shape(high))
     lows, highs = (jnp.broadcast_to(jnp.asarray(bound, jnp.int32), shape) for bound in (low, high))
-    return lows + lax.mulhi(random_bits(key, shape), (highs - lows).astype(jnp.uint32)).astype(jnp.int32)
+    bits, span = random_bits(key, shape), (highs - lows).astype(jnp.uint32)
+    # The top half of `bits * span`. A remainder is not vectorised, and `lax.mulhi` cannot be sharded.
+    return lows + ((bits >> 16) * span + ((bits & 0xFFFF) * span >> 16) >> 16).astype(jnp.int32)
 
 
 @typed_jit(inline=True)

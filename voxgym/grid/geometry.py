@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 import jax.numpy as jnp
+import numpy as np
 from jax import Array, core, lax
 from jax.typing import ArrayLike
 
@@ -87,7 +88,7 @@ def rotate_tile(patch: ArrayLike, num_times_90: ArrayLike) -> Array:
     """
     patch = jnp.asarray(patch)
     if not isinstance(num_times_90, core.Tracer):
-        return jnp.rot90(patch, int(jnp.asarray(num_times_90)))
+        return jnp.rot90(patch, np.asarray(num_times_90).item())
     if patch.shape[0] != patch.shape[1]:
         raise ValueError(f"a traced number of turns needs a square patch, got shape {patch.shape}")
     return select_turn(jnp.asarray(num_times_90) & 3, patch, patch.swapaxes(0, 1))

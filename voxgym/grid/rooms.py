@@ -78,12 +78,14 @@ class RoomsGrid:
 
     def position_in_room(self, row: ArrayLike, col: ArrayLike, *, key: Array) -> Array:
         """A uniform position on the room's floor."""
-        return self.room_starts[row, col] + 1 + random_int(key, 0, jnp.array(self.room_size))
+        return jnp.asarray(self.room_starts)[row, col] + 1 + random_int(key, 0, jnp.array(self.room_size))
 
     def position_on_border(self, row: ArrayLike, col: ArrayLike, side: int, *, key: Array) -> Array:
         """A uniform position on a wall, corners aside. `side` is 0 west, 1 east, 2 north or 3 south."""
         _check_side(side)
-        return self.room_starts[row, col] + _on_wall(key, self.room_size, (WEST, EAST, NORTH, SOUTH)[side])
+        return jnp.asarray(self.room_starts)[row, col] + _on_wall(
+            key, self.room_size, (WEST, EAST, NORTH, SOUTH)[side]
+        )
 
 
 def _sealed_rooms(shape: tuple[int, int], floor_size: tuple[int, int]) -> Array:

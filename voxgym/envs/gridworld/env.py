@@ -99,8 +99,8 @@ class GridEnv(Environment[GridState, GridParams]):
         rules = self.rules_for(state, params)
         move = rules.play(key, state, action)
         verdict = rules.judge(move)
-        time_used = move.state.step_count.astype(jnp.float32) / jnp.float32(self.step_limit(state, params))
-        reward = jnp.where(verdict.won, 1 - 0.9 * time_used, 0) - jnp.float32(verdict.penalty)
+        prize = _prize(jnp.float32(move.state.step_count), jnp.float32(self.step_limit(state, params)))
+        reward = jnp.where(verdict.won, prize, 0 - jnp.float32(verdict.penalty))
         return move.state, reward, terminates(move, verdict), {}
 
     def view(self, state: GridState, params: GridParams | None = None, size: int | None = None) -> Array:
@@ -164,3 +164,8 @@ class GridEnv(Environment[GridState, GridParams]):
             see_through_walls=params.see_through_walls or None,
         )
         return to_world(Snapshot.of(state), task)
+
+
+def _prize(steps: Array, limit: Array) -> Array:
+    """MiniGrid's `1 - 0.9 * steps / limit`, in a form that XLA cannot round differently in a batch."""
+    return (10 * limit - 9 * steps) * (1 / (10 * limit))

@@ -94,6 +94,8 @@ def stack(members: Sequence[Member], *, exact: bool, like: WorldSet | None = Non
     goals = _goals(members, exact, like)
     if len({world.see_through_walls for world in worlds}) > 1:
         raise ValueError("the worlds differ in task.see_through_walls; pass see_through_walls= to choose one")
+    if like is not None and like.see_through_walls != worlds[0].see_through_walls:
+        raise ValueError("the worlds differ from the env's in task.see_through_walls")
     arrays = {
         name: _stacked(name, [getattr(world, name) for world in worlds], exact, like) for name in _PADDING
     }

@@ -1,0 +1,87 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import gymnasium
+import jax
+import numpy as np
+import pytest
+
+import voxgym
+
+FIXTURES = Path(__file__).parent / "fixtures"
+OBSTACLES = "MiniGrid-Dynamic-Obstacles-6x6-v0"
+PLAY_ON = """
+def play_on(env):
+    trace = []
+    for step in range(60):
+        obs, reward, terminated, truncated, _ = env.step(step % 3)
+        trace.append([obs["image"].tolist(), reward, terminated, truncated])
+        if terminated or truncated:
+            env.reset()
+    return trace
+"""
+
+
+def started(env_id, **keywords):
+    env = gymnasium.make(f"voxgym/{env_id}", **keywords).unwrapped
+    env.reset(seed=0)
+    return env
+
+
+def test_another_process_resumes_identically(tmp_path):
+    env, path = started(OBSTACLES), tmp_path / "episode.json"
+    env.step(1)
+    env.save_episode(path)
+    script = f"""{PLAY_ON}
+import gymnasium, json
+env = gymnasium.make("voxgym:voxgym/{OBSTACLES}")
+env.reset()
+env.unwrapped.load_episode({str(path)!r})
+print(json.dumps(play_on(env)))"""
+    resumed = subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stdout
+    exec(PLAY_ON, scope := {})
+    assert json.loads(resumed) == scope["play_on"](env)
+
+
+@pytest.mark.parametrize("env_id", ["MiniGrid-ObstructedMaze-1Dlhb-v0", "GridWorld-v0"])
+def test_a_functional_state_comes_back_whole(env_id, tmp_path):
+    env, key = started(env_id), jax.random.key(7)
+    for action in env.solve().actions[:-3]:
+        env.step(action)
+    voxgym.save_episode(tmp_path / "episode.json", env.functional, env.state, key=key)
+    state, loaded_key = voxgym.load_episode(tmp_path / "episode.json", voxgym.make(env_id)[0])
+    jax.tree.map(lambda a, b: np.testing.assert_array_equal(a, b, strict=True), state, env.state)
+    assert jax.random.uniform(loaded_key) == jax.random.uniform(key)
+
+
+def test_format_version_1_still_opens():
+    env = started("MiniGrid-ObstructedMaze-1Dlhb-v0")
+    obs = env.load_episode(FIXTURES / "episode-v1.json")
+    expected = voxgym.EvoWorld.from_json(FIXTURES / "episode-v1-level.json")
+    assert env.to_world() == expected
+    assert (obs["mission"], env.step_count, env.carrying.type) == ("pick up the blue ball", 5, "ball")
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({"id": "MiniGrid-Empty-5x5-v0"}, f"of 'MiniGrid-Empty-5x5-v0', not of '{OBSTACLES}'"),
+        ({"version": 2}, "format version is 2"),
+        ({"format": "other"}, "not a saved episode"),
+        ({"max_steps": 5}, "max_steps 5"),
+        ({"cells": [[1]]}, r"cells has shape \(1, 1\)"),
+        ({"cells": [[255] * 6] * 6}, "not a cell"),
+        ({"agent_pos": [9, 0]}, "on the map"),
+        ({"agent_dir": 1.5}, "agent_dir"),
+        ({"step_count": None}, "step_count"),
+        ({"mission": 3}, "mission"),
+    ],
+)
+def test_a_foreign_or_damaged_episode_is_refused(changes, cause, tmp_path):
+    env, path = started(OBSTACLES), tmp_path / "episode.json"
+    env.save_episode(path)
+    path.write_text(json.dumps(json.loads(path.read_text()) | changes))
+    with pytest.raises(ValueError, match=f"episode.json: .*{cause}"):
+        env.load_episode(path)
