@@ -3,8 +3,13 @@
 import shutil
 
 import gymnasium
+import numpy as np
 import pytest
 from playwright.sync_api import expect
+
+from voxgym import EvoWorld
+from voxgym.designer.gait import Wave
+from voxgym.softbody.constants import VOXEL
 
 pytestmark = pytest.mark.browser
 
@@ -54,3 +59,29 @@ def test_a_gridworld_is_drawn_played_to_its_goal_and_made_by_gymnasium(design):
 
     user.press("r")
     expect(user.field("Step")).to_have_text("0 of 432")
+
+
+def test_a_robot_is_drawn_moves_and_is_made_by_gymnasium(design):
+    user = design()
+    user.start_from("Voxel world")
+    expect(user.verdict).to_contain_text("no object has an actuator")
+    user.press("3")
+    user.drag((10, 3), (14, 3))
+    user.press("4")
+    user.drag((10, 1), (10, 2))
+    user.drag((14, 1), (14, 2))
+    user.type("Step limit", 120)
+    expect(user.verdict).to_have_text("Ready to run")
+
+    user.click("Run")
+    expect(user.verdict).to_contain_text("Out of time at step 120")
+    travelled = float(user.field("Return").inner_text())
+    assert travelled > VOXEL
+    above = (user.color_at((12 + travelled / VOXEL, y)) for y in np.arange(2, 5, 0.5).tolist())
+    assert any(red > blue + 50 for red, _, blue in above), "its orange back is drawn where it has walked to"
+
+    env = make_as_the_page_says(user)
+    env.reset(seed=0)
+    gait = Wave.along(EvoWorld.from_json("world.json").objects["robot"])
+    rewards = [env.step(np.asarray(gait.act(None, None, step)[0]))[1] for step in range(120)]
+    assert sum(rewards) == pytest.approx(travelled, rel=0.2)

@@ -10,13 +10,14 @@ from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
-from designer_worlds import ODD_WORLDS, TOO_SHORT, write
+from designer_worlds import FLOOR, ODD_WORLDS, PAIR, TOO_SHORT, part, world, write
 
 import voxgym
 from voxgym.cli import main
 from voxgym.designer import drawings, server
 from voxgym.designer.opened_file import OpenedFile
 from voxgym.designer.usage import usage
+from voxgym.envs.voxel.ids import VOXEL_IDS
 
 
 @pytest.fixture(autouse=True)
@@ -86,7 +87,7 @@ def test_a_request_past_the_size_limit_is_refused(client):
     assert (reply.status_code, reply.json["error"]) == (413, "the designer takes at most 32 MiB at a time")
 
 
-@pytest.mark.parametrize("route", ["save", "export", "check", "solve", "mirror", "starter", "run", "step"])
+@pytest.mark.parametrize("route", ["save", "export", "check", "verdict", "mirror", "starter", "run", "step"])
 @pytest.mark.parametrize("body", ["", "[]", "{}"])
 def test_a_malformed_request_gets_a_reason(client, route, body):
     reply = client.post(f"/api/{route}", data=body)
@@ -158,6 +159,29 @@ def test_the_shown_lines_quote_the_file_s_name(name):
     assert not argument.startswith("-")
     exec(lines["python"].replace("gymnasium.make", "(lambda env_id, world: world)"), names)
     assert names["env"] == name
+
+
+def test_each_voxel_id_opens_with_a_robot_that_can_run(client):
+    for name in VOXEL_IDS:
+        drawing = client.post("/api/starter", json={"name": name}).json["drawing"]
+        assert client.post("/api/verdict", json={"drawing": drawing}).json["status"] == "runs", name
+
+
+@pytest.mark.parametrize(
+    ("objects", "message", "cells"),
+    [
+        ({"robot": PAIR, "ramp": part({0: 5, 1: 7})}, "slopes", [[1, 0]]),
+        ({"robot": part({4: 3, 6: 3}), "floor": FLOOR}, "disconnected", [[0, 1], [2, 1]]),
+        ({"a": part({4: 3}), "b": part({7: 4}), "floor": FLOOR}, "several robots", [[0, 1], [3, 1]]),
+        ({"floor": FLOOR}, "no object has an actuator", []),
+    ],
+)
+def test_a_valid_world_that_cannot_run_says_why_and_where(client, objects, message, cells):
+    drawing = client.post("/api/import", json=world(4, 2, objects)).json["drawing"]
+    verdict = client.post("/api/verdict", json={"drawing": drawing}).json
+    assert (verdict["status"], verdict["cells"]) == ("cannot run", cells)
+    assert message in verdict["message"]
+    assert message in client.post("/api/run", json={"drawing": drawing, "trained": False}).json["error"]
 
 
 def test_the_command_serves_its_file_on_loopback():

@@ -12,17 +12,21 @@ from voxgym import registry
 from voxgym.adapters.seeding import first_key
 from voxgym.designer import scenes
 from voxgym.designer.drawings import GRIDWORLD, VOXEL
+from voxgym.designer.gait import Wave
 from voxgym.designer.usage import ENV_IDS
 from voxgym.envs.base import AnyEnvironment
+from voxgym.envs.voxel.robots import robot_of
 from voxgym.extras import needs_extra
 from voxgym.grid.draws import split
 from voxgym.grid.fusion import typed_jit
 from voxgym.rollout import Policy
 from voxgym.worlds import EvoWorld, fields
 
+_FAILURES = {"blew_up": "the simulation blew up", "self_collision": "the robot folded into itself"}
+
 
 class Run:
-    """Episodes of one world, played by a checkpoint if there is one.
+    """Episodes of one world, played by a checkpoint if there is one, and else by keys or a gait.
 
     Attributes:
         id: tells this run from one that another page, or an earlier server, started.
@@ -32,7 +36,7 @@ class Run:
         self.id = secrets.token_hex(8)
         self._env, params = registry.make(ENV_IDS[GRIDWORLD if world.is_gridworld else VOXEL], world=world)
         self._limit = int(params.max_steps_in_episode)
-        self._policy = None if checkpoint is None else _load_policy(checkpoint, self._env, params)
+        self._policy = _player(world, checkpoint, self._env, params)
         self._params = jax.device_put(params)
         self._chain: Any = first_key(np.random.default_rng())
         self._outcome: str | None = None
@@ -63,12 +67,13 @@ class Run:
             action, self._memory = _act(self._policy, action_key, self._obs, self._memory)
         else:
             action = np.int32(fields.integer(action, "action", 0, self._env.num_actions - 1))
-        self._obs, self._state, reward, terminated, _ = self._env.step_env(
+        self._obs, self._state, reward, terminated, info = self._env.step_env(
             step_key, self._state, action, self._params
         )
         self._return += float(reward)
         if terminated:
-            self._outcome = "won" if float(reward) > 0 else "lost"
+            failures = (words for flag, words in _FAILURES.items() if info.get(flag))
+            self._outcome = next(failures, "won" if float(reward) > 0 else "lost")
         elif int(self._state.step_count) >= self._limit:
             self._outcome = "out of time"
 
@@ -77,7 +82,7 @@ class Run:
             "run": self.id,
             "step": int(self._state.step_count),
             "limit": self._limit,
-            "return": self._return,
+            "return": float(np.nan_to_num(self._return)),
             "outcome": self._outcome,
             "milliseconds": 1000 / self._env.render_fps,
             "actions": self._env.num_actions,
@@ -85,7 +90,10 @@ class Run:
         }
 
 
-def _load_policy(checkpoint: str, env: AnyEnvironment, params: Any) -> Policy:
+def _player(world: EvoWorld, checkpoint: str | None, env: AnyEnvironment, params: Any) -> Policy | None:
+    if checkpoint is None:
+        robot = None if world.is_gridworld else robot_of(world)
+        return None if robot is None else Wave.along(robot)
     with needs_extra("train"):
         from voxgym.train.checkpoints import load_policy
 

@@ -12,13 +12,30 @@ from voxgym.envs.base import AnyEnvironment
 from voxgym.envs.gridworld import cells
 from voxgym.envs.gridworld.env import GridEnv
 from voxgym.envs.gridworld.state import GridParams, GridState
+from voxgym.envs.voxel.state import VoxelParams, VoxelState
 from voxgym.grid.fusion import typed_jit
+from voxgym.render.voxel_view import COLORS, following_camera, moving_voxels
 from voxgym.worlds import DIRECTIONS
 
 
 def scene(env: AnyEnvironment, state: Any, params: Any) -> dict[str, Any]:
-    assert isinstance(env, GridEnv)
-    return _grid_scene(env, state, params)
+    return _grid_scene(env, state, params) if isinstance(env, GridEnv) else _voxel_scene(state, params)
+
+
+def _voxel_scene(state: VoxelState, params: VoxelParams) -> dict[str, Any]:
+    """The voxels that move, in the drawing's coordinates. An actuator is brighter the more it expands."""
+    compiled, motion, action = jax.device_get((params.scene, state.motion, state.action))
+    corners, colors, present = moving_voxels(compiled, motion, action)
+    types, camera = compiled.body.types[present], following_camera(compiled, motion)
+    # JSON cannot hold what a simulation leaves when it blows up.
+    quads = np.nan_to_num(corners[..., present].T.astype(float) + motion.origin)
+    return {
+        "quads": quads.round(3).tolist(),
+        "types": types.tolist(),
+        "brightness": (colors[present].mean(axis=1) / COLORS[types].mean(axis=1)).tolist(),
+        "focus": np.nan_to_num(camera.centre + motion.origin).tolist(),
+        "sight": camera.height,
+    }
 
 
 def _grid_scene(env: GridEnv, state: GridState, params: GridParams) -> dict[str, Any]:

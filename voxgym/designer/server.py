@@ -2,6 +2,7 @@
 
 import logging
 import socket
+from collections import deque
 from collections.abc import Mapping
 from http import HTTPStatus
 from typing import Any
@@ -12,21 +13,17 @@ from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 from werkzeug.serving import BaseWSGIServer, make_server
 
 from voxgym.commands.errors import USER_ERRORS, one_line
-from voxgym.designer import drawings, starters
+from voxgym.designer import drawings, problems, starters
 from voxgym.designer.opened_file import ChangedOnDisk, OpenedFile
-from voxgym.designer.problems import cells_concerned
 from voxgym.designer.runs import Run
 from voxgym.designer.usage import EXPORT_NAME, usage
 from voxgym.designer.vocabulary import vocabulary
-from voxgym.envs.gridworld.solver import DEFAULT_EFFORT
-from voxgym.envs.gridworld.solver.survey import solvability
 from voxgym.worlds import EvoWorld, fields, files
 
 HOST = "127.0.0.1"
 MAX_REQUEST_BYTES = 32 * 2**20
 
-# The verdict is asked for after every stroke.
-_SOLVER_EFFORT = DEFAULT_EFFORT // 5
+_KEPT_RUNS = 8
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; base-uri 'none'; frame-ancestors 'none'",
     "Cross-Origin-Resource-Policy": "same-origin",
@@ -149,37 +146,30 @@ def _add_drawing_routes(app: Flask) -> None:
     @app.post("/api/check")
     def check() -> Reply:
         drawing = fields.record(_body("drawing")["drawing"], "the drawing", ("objects",))
-        try:
-            drawings.to_world(drawing)
-        except ValueError as error:
-            return {"problem": {"message": str(error), "cells": cells_concerned(str(error), drawing)}}
-        return {"problem": None}
+        return {"problem": problems.broken_rule(drawing)}
 
-    @app.post("/api/solve")
-    def solve() -> Reply:
-        status, finding = solvability(drawings.to_world(_body("drawing")["drawing"]), _SOLVER_EFFORT)
-        return {"status": status, "finding": finding}
+    @app.post("/api/verdict")
+    def verdict() -> Reply:
+        return problems.verdict(drawings.to_world(_body("drawing")["drawing"]))
 
 
 def _add_run_routes(app: Flask, checkpoint: str | None) -> None:
-    latest: Run | None = None
-
-    def current(body: Reply) -> Run:
-        if latest is None or latest.id != body["run"]:
-            abort(HTTPStatus.GONE, "this run is over, since the server restarted or another page began one")
-        return latest
+    runs: deque[Run] = deque(maxlen=_KEPT_RUNS)
 
     @app.post("/api/run")
     def run() -> Reply:
-        nonlocal latest
         body = _body("drawing", "trained")
-        latest = started = Run(drawings.to_world(body["drawing"]), checkpoint if body["trained"] else None)
+        started = Run(drawings.to_world(body["drawing"]), checkpoint if body["trained"] else None)
+        runs.append(started)
         return started.reset()
 
     @app.post("/api/step")
     def step() -> Reply:
         body = _body("run")
-        return current(body).step(body.get("action"))
+        found = next((kept for kept in runs.copy() if kept.id == body["run"]), None)
+        if found is None:
+            abort(HTTPStatus.GONE, "the server no longer has this run; restart it")
+        return found.step(body.get("action"))
 
 
 def _body(*required: str) -> Reply:

@@ -6,9 +6,14 @@ from voxgym import registry
 from voxgym.designer.drawings import GRIDWORLD, VOXEL
 from voxgym.envs.gridworld.compiler import shipped_world
 from voxgym.envs.gridworld.env import GridEnv
+from voxgym.envs.voxel.env import VoxelEnv
+from voxgym.envs.voxel.user_world import GOALS
 from voxgym.worlds import FIXED, EvoWorld, Task
 
 FIRST_SIGHT = "GridWorld-v0"
+
+_EXAMPLES = {"GridWorld-v0": "example", "VoxelWorld-v0": "voxel-playground"}
+_HEADROOM = 4  # rows to draw in
 
 
 def starter(name: str) -> EvoWorld:
@@ -21,9 +26,24 @@ def starter(name: str) -> EvoWorld:
         world.add_from_array("ground", [[FIXED] * 24], x=0, y=0)
         world.resize(24, 12)
         return world
-    if name == FIRST_SIGHT:
-        # An episode of it would lose its regions.
-        return shipped_world("example")
-    env, params = registry.make(name)
-    assert isinstance(env, GridEnv)
-    return env.to_world(env.reset(jax.random.key(0), params)[1], params)
+    if name in _EXAMPLES:
+        world = shipped_world(_EXAMPLES[name])
+    else:
+        env, params = registry.make(name)
+        if isinstance(env, GridEnv):
+            return env.to_world(env.reset(jax.random.key(0), params)[1], params)
+        if not isinstance(env, VoxelEnv):
+            raise ValueError(f"{name} is neither a gridworld nor a voxel world")
+        world = _with_robot(env)
+    if not world.is_gridworld:
+        world.resize(world.grid_width, world.grid_height + _HEADROOM)
+    return world
+
+
+def _with_robot(env: VoxelEnv) -> EvoWorld:
+    """The task's terrain and default body, with the goal that borrows its reward if there is one."""
+    world = env.arrangements()[0]
+    world.add_from_array("robot", env.default_body if env.body is None else env.body, *env.spawn)
+    goal = next((goal for goal, model in GOALS.items() if isinstance(env, type(model))), "walk")
+    world.task = Task(goal, env.target, env.step_limit, robot="robot")
+    return world

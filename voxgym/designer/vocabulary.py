@@ -4,6 +4,8 @@ from typing import Any
 
 from voxgym import registry
 from voxgym.envs.gridworld.actions import Actions
+from voxgym.envs.voxel.user_world import GOALS
+from voxgym.softbody.slopes import OUTLINES
 from voxgym.worlds import COLORS, DIRECTIONS, DOOR_STATES, KINDS, MAX_CELLS, MAX_SIDE, Entity
 from voxgym.worlds.cells import CELL_NAMES
 from voxgym.worlds.task import GOAL_NEEDS
@@ -16,11 +18,12 @@ def vocabulary() -> dict[str, Any]:
     return {
         "ids": registry.ids(),
         "cellNames": CELL_NAMES,
+        "outlines": OUTLINES.transpose(0, 2, 1).tolist(),
         "kinds": {kind: _describe(kind) for kind in KINDS},
         "actions": [action.name for action in Actions],
         "directions": DIRECTIONS,
         "gridGoals": {goal: needs._asdict() for goal, needs in GOAL_NEEDS.items()},
-        "voxelGoals": ["walk"],
+        "voxelGoals": list(GOALS),
         "maxSide": MAX_SIDE,
         "maxCells": MAX_CELLS,
     }

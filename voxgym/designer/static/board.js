@@ -3,7 +3,7 @@
 import { Camera } from "./camera.js";
 import { contains, keyOf, objectAt } from "./drawing.js";
 import { paintDrawing } from "./paint-drawing.js";
-import { paintMap } from "./paint-run.js";
+import { paintScene } from "./paint-run.js";
 import { commit, state, update, watch } from "./store.js";
 import { darkMode } from "./theme.js";
 import { TOOLS, eraserFor, isOffered } from "./tools.js";
@@ -19,10 +19,11 @@ let point = null; // under the pointer, in cells
 let drag = null; // `{follow, drawing}` while a tool is down, and `{last}` while panning
 let isSpaceDown = false;
 let isFitted = true; // until the user zooms or pans
+let isPanned = false; // until then, the camera follows a running robot
 let isDue = false;
 
 export function fit() {
-  isFitted = true;
+  [isFitted, isPanned] = [true, false];
   repaint();
 }
 
@@ -44,8 +45,9 @@ export function startBoard() {
     paint();
   }).observe(canvas);
   darkMode.addEventListener("change", repaint);
-  watch(["drawing", "selectedId", "problem", "tool", "run"], repaint);
+  watch(["drawing", "selectedId", "problem", "verdict", "tool", "run"], repaint);
   watch(["opened"], fit);
+  watch(["run"], () => state.run?.frame?.step === 0 && (isPanned = false));
   watch(["drawing"], () => {
     // The drag began on a drawing that an undo, or another tab, has replaced.
     drag = null;
@@ -65,13 +67,16 @@ function paint() {
   isDue = false;
   const [pen, scene] = [canvas.getContext("2d"), state.run?.frame?.scene];
   const drawing = drag?.drawing ?? state.drawing;
-  if (isFitted) camera.fit(drawing);
+  if (isFitted) camera.fit(scene?.focus ? { width: scene.sight, height: scene.sight } : drawing);
+  if (scene?.focus && !isPanned) camera.center = state.run.focus;
   pen.clearRect(0, 0, canvas.width, canvas.height);
-  if (scene) paintMap(pen, camera, scene);
+  if (scene) paintScene(pen, camera, scene, drawing);
   else paintDrawing(pen, camera, drawing, state.run ? null : point);
   const cell = point?.map(Math.floor);
   const isInside = !state.run && cell && contains(drawing, ...cell);
-  position.textContent = isInside ? `${objectAt(drawing, keyOf(...cell))?.name ?? ""}  (${cell.join(", ")})` : "";
+  position.textContent = isInside
+    ? `${objectAt(drawing, keyOf(...cell))?.name ?? ""}  (${cell.join(", ")})`
+    : "";
 }
 
 function pointerdown(event) {
@@ -110,7 +115,7 @@ function pointerleave() {
 }
 
 function pan(right, down) {
-  if (right || down) isFitted = false;
+  if (right || down) [isFitted, isPanned] = [false, true];
   camera.pan(right, down);
   repaint();
 }
@@ -119,5 +124,9 @@ function wheel(event) {
   event.preventDefault();
   if (event.shiftKey) pan(-event.deltaX - event.deltaY, 0);
   // A pinch arrives as a slow wheel with the control key.
-  else zoomBy(Math.exp(-Math.max(-100, Math.min(event.deltaY * (event.ctrlKey ? 5 : 1), 100)) / 500), camera.pointAt(event));
+  else
+    zoomBy(
+      Math.exp(-Math.max(-100, Math.min(event.deltaY * (event.ctrlKey ? 5 : 1), 100)) / 500),
+      camera.pointAt(event),
+    );
 }

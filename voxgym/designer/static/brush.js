@@ -44,20 +44,26 @@ export function beginStroke(key) {
   const existing = isGridworld(drawing) ? gridworldOwner(drawing) : (objectAt(drawing, key) ?? selected());
   const object = existing ?? blankObject(drawing);
   let base = existing ? drawing : addObject(drawing, object);
-  if (!isGridworld(drawing)) return { id: object.id, apply: (keys) => paint(base, object.id, keys, state.material) };
+  if (!isGridworld(drawing))
+    return { id: object.id, apply: (keys) => paint(base, object.id, keys, state.material) };
 
   const isAgent = state.brush.kind === "agent";
   if (isAgent || !object.cells.size) {
-    const entity = entityOf(object).kind === state.brush.kind ? { ...object.entity, ...state.brush } : state.brush;
+    const entity =
+      entityOf(object).kind === state.brush.kind ? { ...object.entity, ...state.brush } : state.brush;
     base = changeObject(base, object.id, { cells: new Map(), entity });
   }
   // Painting the agent moves it.
-  return { id: object.id, apply: (keys) => paint(base, object.id, isAgent ? keys.slice(-1) : keys, ANY_TYPE) };
+  return {
+    id: object.id,
+    apply: (keys) => paint(base, object.id, isAgent ? keys.slice(-1) : keys, ANY_TYPE),
+  };
 }
 
 function gridworldOwner(drawing) {
   const current = selected();
-  if (state.brush.kind === "agent") return drawing.objects.find((object) => entityOf(object).kind === "agent");
+  if (state.brush.kind === "agent")
+    return drawing.objects.find((object) => entityOf(object).kind === "agent");
   if (current && (!current.cells.size || looksLikeBrush(current))) return current;
   return drawing.objects.find((object) => looksLikeBrush(object) && isPlain(object));
 }

@@ -1,22 +1,22 @@
-// Asks the server about the drawing as it changes: first the rules, then whether a gridworld can be won.
+// Asks the server about the drawing as it changes: first the rules, then whether it can be won or run.
 
 import { Refusal, ask } from "./api.js";
-import { isGridworld, pack } from "./drawing.js";
+import { pack } from "./drawing.js";
 import { state, update, watch } from "./store.js";
 
 const RETRY_MS = 1500;
 
 export function keepChecking() {
-  const solve = latestOnly(300, async (drawing) => {
-    if (!isGridworld(drawing) || state.problem) return;
-    const verdict = await ask("solve", { drawing: pack(drawing) });
+  const judge = latestOnly(300, async (drawing) => {
+    if (state.problem) return;
+    const verdict = await ask("verdict", { drawing: pack(drawing) });
     if (drawing === state.drawing) update({ verdict });
   });
   const check = latestOnly(60, async (drawing) => {
     const { problem } = await ask("check", { drawing: pack(drawing) });
     if (drawing !== state.drawing) return;
-    update({ problem, verdict: isGridworld(drawing) ? null : { status: "valid" } });
-    solve();
+    update({ problem });
+    judge();
   });
   watch(["drawing"], () => {
     update({ verdict: null });
@@ -38,7 +38,8 @@ function latestOnly(pauseMs, work) {
       await work(drawing);
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
-      if (error.reply && drawing === state.drawing) update({ problem: { message: error.message, cells: [] } });
+      if (error.reply && drawing === state.drawing)
+        update({ problem: { message: error.message, cells: [] } });
     } finally {
       isBusy = false;
       if (isDue) start();

@@ -6,7 +6,9 @@ const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 
 /** A copy of `record` with some fields changed, less those changed to undefined. */
 export function withFields(record, changes) {
-  return Object.fromEntries(Object.entries({ ...record, ...changes }).filter(([, value]) => value !== undefined));
+  return Object.fromEntries(
+    Object.entries({ ...record, ...changes }).filter(([, value]) => value !== undefined),
+  );
 }
 
 export const addObject = (drawing, object) => ({ ...drawing, objects: [...drawing.objects, object] });
@@ -16,7 +18,9 @@ export function removeObject(drawing, id) {
 }
 
 export function changeObject(drawing, id, changes) {
-  const objects = drawing.objects.map((object) => (object.id === id ? { ...object, ...changes, id } : object));
+  const objects = drawing.objects.map((object) =>
+    object.id === id ? { ...object, ...changes, id } : object,
+  );
   return { ...drawing, objects };
 }
 
@@ -41,7 +45,8 @@ export function erase(drawing, keys, sparedId = null) {
     changed = true;
     const cells = new Map(object.cells);
     for (const key of doomed.intersection(object.cells)) cells.delete(key);
-    const whole = (links) => new Set([...links].filter((link) => endsOf(link).every((end) => cells.has(end))));
+    const whole = (links) =>
+      new Set([...links].filter((link) => endsOf(link).every((end) => cells.has(end))));
     return cells.size ? [{ ...object, cells, cuts: whole(object.cuts), bridges: whole(object.bridges) }] : [];
   });
   return changed ? { ...drawing, objects } : drawing;
@@ -66,7 +71,8 @@ export function move(drawing, object, right, up) {
   const dy = clamp(up, -yMin, drawing.height - 1 - yMax);
   if (!dx && !dy) return drawing;
   const step = keyOf(dx, dy);
-  const shifted = (links) => new Set([...links].map((link) => linkOf(...endsOf(link).map((end) => end + step))));
+  const shifted = (links) =>
+    new Set([...links].map((link) => linkOf(...endsOf(link).map((end) => end + step))));
   const region = object.entity?.region?.map((edge, at) => edge + (at % 2 ? dy : dx));
   return changeObject(drawing, object.id, {
     cells: new Map([...object.cells].map(([key, type]) => [key + step, type])),
@@ -81,7 +87,14 @@ export function duplicate(drawing, object) {
   const copy = newObject({ ...object, name: freeName(drawing, object.name.replace(/_\d+$/, "")) });
   const [xMin, yMin, xMax, yMax] = boundsOf(object);
   const [width, height] = [xMax - xMin + 1, yMax - yMin + 1];
-  const offsets = [[width + 1, 0], [-width - 1, 0], [0, height + 1], [0, -height - 1], [width, 0], [-width, 0]];
+  const offsets = [
+    [width + 1, 0],
+    [-width - 1, 0],
+    [0, height + 1],
+    [0, -height - 1],
+    [width, 0],
+    [-width, 0],
+  ];
   const options = offsets.map(([dx, dy]) => move(addObject(drawing, copy), copy, dx, dy));
   const isClear = (option) => {
     const keys = new Set(option.objects.at(-1).cells.keys());
@@ -95,7 +108,10 @@ export function duplicate(drawing, object) {
 export function resize(drawing, width, height) {
   const resized = { ...drawing, width, height };
   const keys = drawing.objects.flatMap((object) => [...object.cells.keys()]);
-  return erase(resized, keys.filter((key) => !contains(resized, ...placeOf(key))));
+  return erase(
+    resized,
+    keys.filter((key) => !contains(resized, ...placeOf(key))),
+  );
 }
 
 export function setCut(drawing, object, link, isCut) {
@@ -112,8 +128,14 @@ export function flood(drawing, start) {
   const reached = new Set([start]);
   for (const key of reached) {
     const [x, y] = placeOf(key);
-    for (const side of [[x + 1, y], [x - 1, y], [x, y + 1], [x, y - 1]]) {
-      if (contains(drawing, ...side) && looks.get(keyOf(...side)) === looks.get(start)) reached.add(keyOf(...side));
+    for (const side of [
+      [x + 1, y],
+      [x - 1, y],
+      [x, y + 1],
+      [x, y - 1],
+    ]) {
+      if (contains(drawing, ...side) && looks.get(keyOf(...side)) === looks.get(start))
+        reached.add(keyOf(...side));
     }
   }
   return [...reached];

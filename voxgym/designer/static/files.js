@@ -34,7 +34,10 @@ export function exportFile() {
   return attempt("Cannot export", async () => {
     const { text } = await ask("export", { drawing: pack(state.drawing) });
     const href = URL.createObjectURL(new Blob([text], { type: "application/json" }));
-    Object.assign(document.createElement("a"), { href, download: state.session.name.split(/[\\/]/).pop() }).click();
+    Object.assign(document.createElement("a"), {
+      href,
+      download: state.session.name.split(/[\\/]/).pop(),
+    }).click();
     URL.revokeObjectURL(href);
   });
 }

@@ -94,18 +94,15 @@ const ARROWS = { H_ACT: ACROSS, V_ACT: UPRIGHT, CONTRACTILE: ACROSS + UPRIGHT };
 
 export function materialLook(type) {
   const name = vocabulary().cellNames[type];
-  if (name.startsWith("SLOPE")) return slopeLook(name);
+  if (name.startsWith("SLOPE")) return slopeLook(type);
   const glyph = ARROWS[name] && ((pen) => stroke(pen, ARROWS[name], 0.055, DARK_INK));
   return { color: colors()[name], fill: colors()[name], glyph, smallestGlyph: 16 };
 }
 
-function slopeLook(name) {
-  const [family, side, rise, weight] = name.split("_");
-  const length = Number(family.at(-1)) || 1;
-  const place = { MID: 1, HEAVY: length - 1 }[weight] ?? 0;
-  const depths = [place / length, (place + 1) / length];
-  const [left, right] = (side === "UP") === (rise === "RIGHT") ? depths : depths.reverse();
-  const path = side === "UP" ? `M0 1V${1 - left}L1 ${1 - right}V1Z` : `M0 0V${left}L1 ${right}V0Z`;
+function slopeLook(type) {
+  const path = `M${vocabulary()
+    .outlines[type].map(([x, y]) => `${x} ${1 - y}`)
+    .join("L")}Z`;
   const color = colors().FIXED;
   return { color, glyph: (pen) => fill(Object.assign(pen, { fillStyle: color }), path) };
 }

@@ -23,7 +23,7 @@ watch(null, () => {
 darkMode.addEventListener("change", renderPage);
 
 await attempt("Cannot start", async () => {
-  update({ session: await ask("session") });
+  update({ session: await ask("session", {}, JSON.parse) });
   await keepDrafts();
 });
 
@@ -31,7 +31,10 @@ if (state.drawing) {
   startBoard();
   listenForKeys();
   keepChecking();
-  addEventListener("dragover", (event) => event.dataTransfer.types.includes("Files") && event.preventDefault());
+  addEventListener(
+    "dragover",
+    (event) => event.dataTransfer.types.includes("Files") && event.preventDefault(),
+  );
   addEventListener("drop", (event) => {
     if (!event.dataTransfer.files.length) return;
     event.preventDefault();

@@ -38,7 +38,17 @@ const outlineOf = derived((cells) => {
   return path;
 });
 
-const faultyCells = derived((problem) => new Set(problem.cells.map(([x, y]) => keyOf(x, y))));
+const faultyCells = derived(({ cells }) => {
+  const [keys, area] = [new Set(cells.map(([x, y]) => keyOf(x, y))), new Path2D()];
+  // One rectangle for each run of cells in a row, since a whole robot may be at fault.
+  for (const key of keys) {
+    if (keys.has(key - 1)) continue;
+    let length = 1;
+    while (keys.has(key + length)) length++;
+    area.rect(...placeOf(key), length, 1);
+  }
+  return { keys, area };
+});
 
 /** `point` is where the pointer is, in cells, or null. */
 export function paintDrawing(pen, camera, drawing, point) {
@@ -48,7 +58,11 @@ export function paintDrawing(pen, camera, drawing, point) {
 
   const pixel = devicePixelRatio / camera.size;
   const stroke = (path, style, pixels, dashes = []) => {
-    Object.assign(pen, { strokeStyle: style, lineWidth: pixels * pixel, lineCap: dashes.length ? "butt" : "square" });
+    Object.assign(pen, {
+      strokeStyle: style,
+      lineWidth: pixels * pixel,
+      lineCap: dashes.length ? "butt" : "square",
+    });
     pen.setLineDash(dashes.map((dash) => dash * pixel));
     pen.stroke(path);
   };
@@ -62,10 +76,12 @@ export function paintDrawing(pen, camera, drawing, point) {
   }
   if (chosen) stroke(outlineOf(chosen.cells), palette.accent, camera.size < SMALLEST_OUTLINED ? 1 : 2);
   if (!isGridworld(drawing)) drawing.objects.forEach((object) => paintLinks(stroke, object, pixel));
-  if (state.problem) {
-    pen.fillStyle = `${palette.danger}50`;
-    for (const [x, y] of state.problem.cells) pen.fillRect(x, y, 1, 1);
-    stroke(outlineOf(faultyCells(state.problem)), palette.danger, 2);
+  const fault = state.problem ?? state.verdict;
+  if (fault) {
+    const [color, { area, keys }] = [state.problem ? palette.danger : palette.warning, faultyCells(fault)];
+    pen.fillStyle = `${color}50`;
+    pen.fill(area);
+    stroke(outlineOf(keys), color, 2);
   }
   if (point) paintPointer(pen, stroke, drawing, point);
   pen.restore();
@@ -96,7 +112,8 @@ function paintLinks(stroke, { cuts, bridges }, pixel) {
     stroke(path, colors().paper, Math.min(7, 0.3 / pixel));
     stroke(path, colors().danger, Math.min(2, 0.15 / pixel));
   }
-  for (const link of bridges) stroke(new Path2D(`M${endsOf(link).map(middle).join("L")}`), colors().accent, 2, [4, 3]);
+  for (const link of bridges)
+    stroke(new Path2D(`M${endsOf(link).map(middle).join("L")}`), colors().accent, 2, [4, 3]);
 }
 
 function paintPointer(pen, stroke, drawing, point) {
@@ -116,7 +133,7 @@ function useFont(pen, weight, style, textAlign) {
   Object.assign(pen, { font, fillStyle: style, textAlign, textBaseline: "middle" });
 }
 
-function paintRulers(pen, camera, drawing) {
+export function paintRulers(pen, camera, drawing) {
   const gap = 13 * devicePixelRatio;
   const every = [1, 2, 5, 10, 20, 50, 100, 200].find((cells) => cells * camera.size >= 2.2 * gap) ?? 500;
   const [xMin, yMin, xEnd, yEnd] = camera.visible(drawing);

@@ -1,7 +1,10 @@
 // Paints the scenes of a running world (see scenes.py).
 
 import { Camera } from "./camera.js";
-import { entityLook } from "./looks.js";
+import { derived, placeOf } from "./drawing.js";
+import { entityLook, materialLook } from "./looks.js";
+import { paintRulers } from "./paint-drawing.js";
+import { vocabulary } from "./store.js";
 import { colors } from "./theme.js";
 import { Tiles } from "./tiles.js";
 
@@ -16,8 +19,49 @@ function tilesOf(rows, legend, pose) {
   return tiles;
 }
 
+export function paintScene(pen, camera, scene, drawing) {
+  if (scene.quads) paintVoxels(pen, camera, scene, drawing);
+  else paintMap(pen, camera, scene);
+}
+
+const terrainByTheme = derived(() =>
+  derived((drawing) => {
+    const tiles = new Tiles(drawing.width, drawing.height);
+    const look = tiles.addLook({ color: colors().FIXED, fill: colors().FIXED });
+    for (const { cells } of drawing.objects) {
+      cells.forEach(
+        (type, key) => vocabulary().cellNames[type] === "FIXED" && tiles.set(...placeOf(key), look),
+      );
+    }
+    return tiles;
+  }),
+);
+
+function paintVoxels(pen, camera, { quads, types, brightness }, drawing) {
+  // The ground plane, which goes on past the drawing.
+  pen.fillStyle = colors().line;
+  pen.fillRect(0, camera.y(0), pen.canvas.width, Math.max(0, pen.canvas.height - camera.y(0)));
+  terrainByTheme(colors())(drawing).paint(pen, camera);
+  paintRulers(pen, camera, drawing);
+  Object.assign(pen, { strokeStyle: "#10131a99", lineWidth: camera.size / 28, lineJoin: "round" });
+  quads.forEach((corners, at) => {
+    pen.beginPath();
+    for (const [x, y] of corners) pen.lineTo(camera.x(x), camera.y(y));
+    pen.closePath();
+    const change = brightness[at] - 1;
+    for (const style of [
+      materialLook(types[at]).color,
+      `rgb(${change > 0 ? "255 255 255" : "0 0 0"} / ${Math.abs(change)})`,
+    ]) {
+      pen.fillStyle = style;
+      pen.fill();
+    }
+    pen.stroke();
+  });
+}
+
 /** The map, shaded where the agent cannot see. */
-export function paintMap(pen, camera, { map, legend, agent, seen }) {
+function paintMap(pen, camera, { map, legend, agent, seen }) {
   const tiles = tilesOf(map, legend, { ...agent, on: legend[map[agent.y][agent.x]] });
   tiles.paint(pen, camera);
   const shade = new Path2D();

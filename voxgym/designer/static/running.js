@@ -1,10 +1,13 @@
-// Runs the drawing on the server's engine. `state.run` is `{trained, frame, error, paused}`.
+// Runs the drawing on the server's engine. `state.run` is `{trained, frame, error, paused}`, with
+// the return after each step, and for a robot the point that the camera should hold.
 
 import { Refusal, ask } from "./api.js";
 import { isGridworld, pack } from "./drawing.js";
-import { state, update, vocabulary } from "./store.js";
+import { state, update, vocabulary, watch } from "./store.js";
 
 const MOST_WAITING_KEYS = 32;
+const MOST_PLOTTED_STEPS = 2000;
+const EASING = 0.08;
 
 let token = null; // replaced when a run ends, so that its late replies are dropped
 let keys = [];
@@ -15,7 +18,10 @@ const change = (changes) => update({ run: { ...state.run, ...changes } });
 
 export async function startRun(trained = state.run?.trained ?? Boolean(state.session.checkpoint)) {
   [token, keys] = [{}, []];
-  update({ run: { trained, frame: null, error: null, paused: false }, notice: null });
+  update({
+    run: { trained, frame: null, error: null, paused: false, returns: [], focus: null },
+    notice: null,
+  });
   if (await request("run", { drawing: pack(state.drawing), trained })) await watchPolicy();
 }
 
@@ -23,6 +29,9 @@ export function stopRun() {
   token = null;
   update({ run: null });
 }
+
+// Another tab can replace the drawing at any time.
+watch(["drawing"], stopRun);
 
 export const togglePause = () => change({ paused: !state.run.paused });
 
@@ -44,11 +53,18 @@ async function watchPolicy() {
   }
 }
 
+function withFrame(frame) {
+  const [{ returns, focus }, wanted] = [state.run, frame.scene.focus];
+  // The camera trails the robot, or it would shake with every stride.
+  const eased = focus && wanted ? focus.map((at, axis) => at + (wanted[axis] - at) * EASING) : wanted;
+  return { frame, returns: [...returns.slice(-MOST_PLOTTED_STEPS), frame.return], focus: eased };
+}
+
 /** Shows the frame that a request brings, and returns whether the run goes on. */
 async function request(route, body) {
   const mine = token;
   const changes = await ask(route, body, JSON.parse).then(
-    (frame) => ({ frame }),
+    (frame) => state.run && withFrame(frame),
     (error) => (error instanceof Refusal ? { error: error.message } : Promise.reject(error)),
   );
   if (token !== mine || !state.run) return false;

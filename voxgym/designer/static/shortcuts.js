@@ -69,10 +69,10 @@ export function listenForKeys() {
   addEventListener("keydown", (event) => {
     if (state.dialog || event.altKey || !event.key) return;
     const key = nameOf(event);
-    const isInField = event.target.matches("input, select, textarea");
-    const pressesButton = event.target.matches(":is(button, summary):focus-visible") && ["Space", "Enter"].includes(key);
-    if (pressesButton || (isInField && !ANYWHERE.some(({ keys }) => key.startsWith("Ctrl") && keys.includes(key)))) return;
-    const found = [...ANYWHERE, ...(state.run ? runShortcuts() : DRAWING)].find(({ keys }) => keys.includes(key));
+    if (isMeantFor(event.target, key)) return;
+    const found = [...ANYWHERE, ...(state.run ? runShortcuts() : DRAWING)].find(({ keys }) =>
+      keys.includes(key),
+    );
     if (!found) return;
     event.preventDefault();
     // A field that is being typed in applies its text first.
@@ -83,6 +83,13 @@ export function listenForKeys() {
   addEventListener("blur", () => holdSpace(false));
   // A button that was clicked lets go of the focus, so that Space and Enter stay shortcuts.
   addEventListener("click", (event) => event.detail && event.target.closest("button, summary")?.blur());
+}
+
+/** Whether the control that has the focus needs the key for itself. */
+function isMeantFor(control, key) {
+  if (control.matches("button, summary, [type=checkbox]")) return ["Space", "Enter"].includes(key);
+  if (!key.startsWith("Ctrl")) return control.matches("input, select");
+  return control.matches("input") && !ANYWHERE.some(({ keys }) => keys.includes(key));
 }
 
 function nameOf({ key, ctrlKey, metaKey, shiftKey }) {

@@ -8,6 +8,7 @@ const LIGHT = {
   ruler: "#7d8696",
   accent: "#4f5bd5",
   danger: "#e02d3c",
+  warning: "#e0a100",
   shade: "#1b233026",
   lava: "#f98a2b",
   red: "#e5484d",
@@ -21,13 +22,13 @@ const LIGHT = {
   H_ACT: "#f7963f",
   V_ACT: "#52a8ec",
   FIXED: "#2a303c",
-  CONTRACTILE: "#4cc38f",
+  CONTRACTILE: "#b583e6",
 };
 
 const DARK = {
   ...LIGHT,
   paper: "#262b37",
-  line: "#ffffff12",
+  line: "#7d869638",
   edge: "#3a4150",
   ink: "#e8ebf1",
   ruler: "#7d8696",

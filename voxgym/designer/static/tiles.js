@@ -43,7 +43,8 @@ export class Tiles {
     const image = new ImageData(width, height);
     const pixels = new Uint32Array(image.data.buffer);
     for (let y = 0; y < height; y++) {
-      for (let x = 0; x < width; x++) pixels[(height - 1 - y) * width + x] = palette[this.cells[y * width + x]];
+      for (let x = 0; x < width; x++)
+        pixels[(height - 1 - y) * width + x] = palette[this.cells[y * width + x]];
     }
     const bitmap = new OffscreenCanvas(width, height);
     bitmap.getContext("2d").putImageData(image, 0, 0);

@@ -7,8 +7,18 @@ import { changeObject, erase, flood, move, setCut } from "./edits.js";
 import { notify, selected, state, update } from "./store.js";
 
 export const TOOLS = {
-  select: { label: "Move", key: "V", hint: "Click an object to select it, and drag to move it.", begin: select },
-  paint: { label: "Paint", key: "B", hint: "Drag to paint. The right button erases.", begin: painting(trail) },
+  select: {
+    label: "Move",
+    key: "V",
+    hint: "Click an object to select it, and drag to move it.",
+    begin: select,
+  },
+  paint: {
+    label: "Paint",
+    key: "B",
+    hint: "Drag to paint. The right button erases.",
+    begin: painting(trail),
+  },
   rectangle: { label: "Rectangle", key: "R", hint: "Drag to paint a block.", begin: painting(block) },
   fill: { label: "Fill", key: "F", hint: "Click to fill an area.", begin: painting(area) },
   erase: { label: "Erase", key: "E", hint: "Drag to erase.", begin: erasing(trail) },
@@ -123,7 +133,8 @@ export function linkNear(drawing, point) {
   const [right, up] = [point[0] - x - 0.5, point[1] - y - 0.5];
   // Near a corner, the pointer could mean any of four links.
   if (Math.min(Math.abs(right), Math.abs(up)) > 0.25) return null;
-  const other = Math.abs(right) > Math.abs(up) ? keyOf(x + Math.sign(right), y) : keyOf(x, y + (Math.sign(up) || 1));
+  const other =
+    Math.abs(right) > Math.abs(up) ? keyOf(x + Math.sign(right), y) : keyOf(x, y + (Math.sign(up) || 1));
   const object = objectAt(drawing, keyOf(x, y));
   return object?.cells.has(other) ? { object, link: linkOf(keyOf(x, y), other) } : null;
 }
@@ -134,7 +145,8 @@ function links() {
   let cutting;
   return (point) => {
     const near = linkNear(drawing, point);
-    if (near) drawing = setCut(drawing, near.object, near.link, (cutting ??= !near.object.cuts.has(near.link)));
+    if (near)
+      drawing = setCut(drawing, near.object, near.link, (cutting ??= !near.object.cuts.has(near.link)));
     return drawing;
   };
 }

@@ -8,7 +8,8 @@ export const html = htm.bind(h);
 
 export const titled = (word) => word[0].toUpperCase() + word.slice(1).replaceAll("_", " ");
 
-export const Icon = ({ name }) => html`<svg class="icon" aria-hidden="true"><use href="icons.svg#${name}" /></svg>`;
+export const Icon = ({ name }) =>
+  html`<svg class="icon" aria-hidden="true"><use href="icons.svg#${name}" /></svg>`;
 
 /** With no children it is an icon alone, and `label` is its name. */
 export function Button({ icon, label, keys, children, onClick, ...rest }) {
@@ -20,18 +21,40 @@ export function Button({ icon, label, keys, children, onClick, ...rest }) {
 
 export function Swatch({ look }) {
   const side = Math.round(28 * devicePixelRatio);
-  return html`<canvas class="swatch" width=${side} height=${side} ref=${(canvas) => canvas && drawLook(canvas, look)} />`;
+  return html`<canvas
+    class="swatch"
+    width=${side}
+    height=${side}
+    ref=${(canvas) => canvas && drawLook(canvas, look)}
+  />`;
 }
 
 export const Section = ({ title, action, children }) =>
-  html`<section aria-label=${title}><header><h2>${title}</h2>${action}</header>${children}</section>`;
+  html`<section aria-label=${title}>
+    <header>
+      <h2>${title}</h2>
+      ${action}
+    </header>
+    ${children}
+  </section>`;
 
-export const Row = ({ label, children }) => html`<div class="row"><span>${label}</span><div>${children}</div></div>`;
+export const Row = ({ label, children }) =>
+  html`<div class="row">
+    <span>${label}</span>
+    <div>${children}</div>
+  </div>`;
 
 // A field keeps what is being typed through other updates, and is replaced when its own value changes.
 export function TextInput({ label, value = "", onChange, ...rest }) {
   const apply = ({ target }) => target.reportValidity() && onChange(target.value);
-  return html`<input key=${value} aria-label=${label} defaultValue=${value} spellcheck=${false} onChange=${apply} ...${rest} />`;
+  return html`<input
+    key=${value}
+    aria-label=${label}
+    defaultValue=${value}
+    spellcheck=${false}
+    onChange=${apply}
+    ...${rest}
+  />`;
 }
 
 /** An empty field gives undefined. */
@@ -41,20 +64,30 @@ export function NumberInput({ value, onChange, ...rest }) {
   return html`<${TextInput} type="number" value=${text} onChange=${apply} ...${rest} />`;
 }
 
+const textOf = (value) => (typeof value === "string" ? value : JSON.stringify(value));
+
 /** `none` names the choice that gives undefined. A value that is not among the options is listed too. */
 export function Choice({ label, value, options, none, onChange }) {
   const values = [...new Set([...(none ? [undefined] : []), ...options, value])];
   return html`<select aria-label=${label} onChange=${({ target }) => onChange(values[target.selectedIndex])}>
-    ${values.map((option) => html`<option selected=${option === value}>${String(option ?? none)}</option>`)}
+    ${values.map((option) => html`<option selected=${option === value}>${textOf(option ?? none)}</option>`)}
   </select>`;
 }
 
 export function Check({ label, value, onChange }) {
   const apply = ({ target }) => onChange(target.checked);
-  return html`<label class="check"><input type="checkbox" checked=${value === true} onChange=${apply} />${label}</label>`;
+  return html`<label class="check"
+    ><input type="checkbox" checked=${value === true} onChange=${apply} />${label}</label
+  >`;
 }
 
 export const Keys = ({ shortcuts }) =>
   html`<dl class="keys">
-    ${shortcuts.map(({ label, shown }) => html`<div><dt>${label}</dt><dd>${shown.map((key) => html`<kbd>${key}</kbd>`)}</dd></div>`)}
+    ${shortcuts.map(
+      ({ label, shown }) =>
+        html`<div>
+          <dt>${label}</dt>
+          <dd>${shown.map((key) => html`<kbd>${key}</kbd>`)}</dd>
+        </div>`,
+    )}
   </dl>`;

@@ -11,9 +11,14 @@ const show = (dialog) => dialog && queueMicrotask(() => dialog.showModal());
 
 export function Dialog() {
   if (!state.dialog) return null;
-  const [title, Content] = { new: ["New world", Starters], shortcuts: ["Shortcuts", Shortcuts] }[state.dialog];
+  const [title, Content] = { new: ["New world", Starters], shortcuts: ["Shortcuts", Shortcuts] }[
+    state.dialog
+  ];
   return html`<dialog ref=${show} aria-label=${title} closedby="any" onClose=${close}>
-    <header><h2>${title}</h2><${Button} icon="close" label="Close" onClick=${close} /></header>
+    <header>
+      <h2>${title}</h2>
+      <${Button} icon="close" label="Close" onClick=${close} />
+    </header>
     <${Content} />
   </dialog>`;
 }
@@ -24,7 +29,11 @@ function Starters() {
   const words = state.search.toLowerCase().split(" ");
   const ids = vocabulary().ids.filter((id) => words.every((word) => id.toLowerCase().includes(word)));
   const blank = (family, label, about, look) =>
-    html`<button type="button" class="outlined" onClick=${() => startFrom(family, `a new ${label.toLowerCase()}`)}>
+    html`<button
+      type="button"
+      class="outlined"
+      onClick=${() => startFrom(family, `a new ${label.toLowerCase()}`)}
+    >
       <${Swatch} look=${look} /><b>${label}</b><small>${about}</small>
     </button>`;
   return html`

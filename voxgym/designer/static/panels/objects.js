@@ -21,12 +21,24 @@ function lookOf(object) {
   return object.cells.size ? materialLook(mainMaterial(object)) : {};
 }
 
+function reveal(item) {
+  // Only the list scrolls, and only once the item is in it.
+  if (item) queueMicrotask(() => item.scrollIntoView({ block: "nearest", container: "nearest" }));
+}
+
 export function Objects() {
   const item = (object) => {
     const isSelected = object.id === state.selectedId;
     const select = () => update({ selectedId: isSelected ? null : object.id });
-    return html`<button type="button" key=${object.id} aria-pressed=${isSelected} onClick=${select}>
-      <${Swatch} look=${lookOf(object)} /><span class="name">${object.name}</span><small>${object.cells.size}</small>
+    return html`<button
+      type="button"
+      key=${object.id}
+      ref=${isSelected ? reveal : null}
+      aria-pressed=${isSelected}
+      onClick=${select}
+    >
+      <${Swatch} look=${lookOf(object)} /><span class="name">${object.name}</span
+      ><small>${object.cells.size}</small>
     </button>`;
   };
   const add = html`<${Button} icon="plus" label="New object" keys="N" onClick=${startObject} />`;
@@ -46,11 +58,20 @@ function Selection({ object }) {
   </div>`;
   return html`<${Section} title="Selection" action=${actions}>
     <${Row} label="Name">
-      <${TextInput} label="Name" value=${object.name} onChange=${(name) => commit(rename(state.drawing, object, name))} />
+      <${TextInput}
+        label="Name"
+        value=${object.name}
+        onChange=${(name) => commit(rename(state.drawing, object, name))}
+      />
     <//>
-    ${isGridworld(state.drawing)
-      ? html`<${Placed} entity=${entityOf(object)} onChange=${(entity) => change({ entity })} />`
-      : html`<${Links} object=${object} onRestore=${() => change({ cuts: new Set(), bridges: new Set() })} />`}
+    ${
+      isGridworld(state.drawing)
+        ? html`<${Placed} entity=${entityOf(object)} onChange=${(entity) => change({ entity })} />`
+        : html`<${Links}
+            object=${object}
+            onRestore=${() => change({ cuts: new Set(), bridges: new Set() })}
+          />`
+    }
   <//>`;
 }
 
@@ -68,10 +89,19 @@ function Placed({ entity, onChange }) {
   return html`
     <${EntityFields} entity=${entity} prefix="" onChange=${onChange} />
     <${Row} label="Starts">
-      <output>${region ? `(${region[0]}, ${region[1]}) to (${region[2]}, ${region[3]})` : "where it is drawn"}</output>
-      ${region
-        ? html`<${Button} icon="close" label="Remove the region" onClick=${clear} />`
-        : html`<${Button} icon="region" label="Draw a random region" keys="G" onClick=${() => update({ tool: "region" })} />`}
+      <output
+        >${region ? `(${region[0]}, ${region[1]}) to (${region[2]}, ${region[3]})` : "where it is drawn"}</output
+      >
+      ${
+        region
+          ? html`<${Button} icon="close" label="Remove the region" onClick=${clear} />`
+          : html`<${Button}
+              icon="region"
+              label="Draw a random region"
+              keys="G"
+              onClick=${() => update({ tool: "region" })}
+            />`
+      }
     <//>
   `;
 }
@@ -83,7 +113,12 @@ function EntityFields({ entity, prefix, onChange }) {
   const labelOf = (field) => LABELS[field] ?? titled(field);
   const word = ([field, options]) =>
     html`<${Row} label=${labelOf(field)}>
-      <${Choice} label=${prefix + labelOf(field)} value=${spelledOut(entity)[field]} options=${options} onChange=${set(field)} />
+      <${Choice}
+        label=${prefix + labelOf(field)}
+        value=${spelledOut(entity)[field]}
+        options=${options}
+        onChange=${set(field)}
+      />
     <//>`;
   const inner = ([field, samples]) => html`
     <${Row} label=${labelOf(field)}>
@@ -95,10 +130,16 @@ function EntityFields({ entity, prefix, onChange }) {
         onChange=${(kind) => set(field)(samples.find((sample) => sample.kind === kind))}
       />
     <//>
-    ${entity[field] &&
-    html`<div class="nested">
-      <${EntityFields} entity=${entity[field]} prefix="${prefix}${labelOf(field)}: " onChange=${set(field)} />
-    </div>`}
+    ${
+      entity[field] &&
+      html`<div class="nested">
+        <${EntityFields}
+          entity=${entity[field]}
+          prefix="${prefix}${labelOf(field)}: "
+          onChange=${set(field)}
+        />
+      </div>`
+    }
   `;
   const mark = (isTarget) => set("target")(isTarget || undefined);
   return html`

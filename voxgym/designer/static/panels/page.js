@@ -12,7 +12,10 @@ import { TopBar } from "./top-bar.js";
 import { World } from "./world.js";
 
 function place(id, ...panels) {
-  render(panels.map((Panel) => html`<${Panel} />`), document.getElementById(id));
+  render(
+    panels.map((Panel) => html`<${Panel} />`),
+    document.getElementById(id),
+  );
 }
 
 export function renderPage() {

@@ -16,7 +16,13 @@ export function Palette() {
       <div class="tiles">
         ${tools.map(
           ([tool, { label, key }]) =>
-            html`<${Button} icon=${tool} keys=${key} aria-pressed=${tool === state.tool} onClick=${() => update({ tool })}>${label}<//>`,
+            html`<${Button}
+              icon=${tool}
+              keys=${key}
+              aria-pressed=${tool === state.tool}
+              onClick=${() => update({ tool })}
+              >${label}<//
+            >`,
         )}
       </div>
     <//>
@@ -64,7 +70,13 @@ function Entities() {
     const changed = { ...brush, [field]: word };
     const look = entityLook(field === "color" ? { kind: "ball", color: word } : changed);
     const isPicked = spelledOut(brush)[field] === word;
-    return html`<button type="button" aria-label=${word} title=${word} aria-pressed=${isPicked} onClick=${() => pickBrush({ brush: changed })}>
+    return html`<button
+      type="button"
+      aria-label=${word}
+      title=${word}
+      aria-pressed=${isPicked}
+      onClick=${() => pickBrush({ brush: changed })}
+    >
       <${Swatch} look=${look} />
     </button>`;
   };

@@ -10,13 +10,19 @@ const ICONS = { good: "good", bad: "bad", warning: "bad", busy: "busy", plain: "
 /** `[tone, text]` for the drawing. */
 function verdict() {
   const { online, kept, problem, verdict } = state;
-  if (!kept) return ["bad", "This drawing is too large for the browser to keep. Save or export it before you reload."];
-  if (!online) return ["warning", "The server has stopped. Your drawing is kept here; start voxgym design again to go on."];
+  if (!kept)
+    return ["bad", "This drawing is too large for the browser to keep. Save or export it before you reload."];
+  if (!online)
+    return [
+      "warning",
+      "The server has stopped. Your drawing is kept here; start voxgym design again to go on.",
+    ];
   if (problem) return ["bad", problem.message];
   if (!verdict) return ["busy", isGridworld(state.drawing) ? "Solving…" : "Checking…"];
-  if (verdict.status === "valid") return ["good", "Ready to run"];
-  if (verdict.status === "gave up") return ["warning", `Valid, ${verdict.finding}`];
-  return [verdict.status === "solved" ? "good" : "bad", titled(verdict.finding)];
+  const { status, message } = verdict;
+  if (status === "gave up") return ["warning", `Valid, ${message}`];
+  if (status === "cannot run") return ["warning", `Valid, but cannot run: ${message}`];
+  return [status === "unsolvable" ? "bad" : "good", titled(message)];
 }
 
 /** `[tone, text]` for the run. */
@@ -25,8 +31,11 @@ function progress() {
   if (error) return ["bad", `Cannot run: ${error}`];
   if (!frame) return ["busy", "Compiling…"];
   if (!frame.outcome) return ["plain", paused ? "Paused" : "Running"];
-  const tone = { won: "good", lost: "bad" }[frame.outcome] ?? "plain";
-  return [tone, `${titled(frame.outcome)} at step ${frame.step}, with a return of ${frame.return.toFixed(3)}`];
+  const tone = { won: "good", "out of time": "plain" }[frame.outcome] ?? "bad";
+  return [
+    tone,
+    `${titled(frame.outcome)} at step ${frame.step}, with a return of ${frame.return.toFixed(3)}`,
+  ];
 }
 
 export function StatusBar() {

@@ -26,11 +26,19 @@ export function TopBar() {
     </div>
     <div class="group">
       <${Button} icon="undo" label="Undo" keys="Ctrl+Z" disabled=${run || !past.length} onClick=${undo} />
-      <${Button} icon="redo" label="Redo" keys="Ctrl+Shift+Z" disabled=${run || !future.length} onClick=${redo} />
+      <${Button}
+        icon="redo"
+        label="Redo"
+        keys="Ctrl+Shift+Z"
+        disabled=${run || !future.length}
+        onClick=${redo}
+      />
       <hr />
       <${Button} icon="new" onClick=${() => update({ dialog: "new" })}>New<//>
       <${Button} icon="import" keys="Ctrl+O" onClick=${chooseFile}>Import<//>
-      <${Button} icon="export" keys="Ctrl+E" class=${session.path ? "" : "primary"} onClick=${exportFile}>Export<//>
+      <${Button} icon="export" keys="Ctrl+E" class=${session.path ? "" : "primary"} onClick=${exportFile}
+        >Export<//
+      >
       ${session.path && html`<${Button} class="primary" keys="Ctrl+S" onClick=${save}>Save<//>`}
       <input type="file" accept=".json,application/json" hidden onChange=${chosen} />
     </div>

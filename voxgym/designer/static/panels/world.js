@@ -15,9 +15,23 @@ export function World() {
   return html`
     <${Section} title=${isGridworld(state.drawing) ? "Gridworld" : "Voxel world"}>
       <${Row} label="Size">
-        <${NumberInput} label="Width" value=${width} required min="1" max=${longest(height)} onChange=${(to) => setSize(to, height)} />
+        <${NumberInput}
+          label="Width"
+          value=${width}
+          required
+          min="1"
+          max=${longest(height)}
+          onChange=${(to) => setSize(to, height)}
+        />
         ×
-        <${NumberInput} label="Height" value=${height} required min="1" max=${longest(width)} onChange=${(to) => setSize(width, to)} />
+        <${NumberInput}
+          label="Height"
+          value=${height}
+          required
+          min="1"
+          max=${longest(width)}
+          onChange=${(to) => setSize(width, to)}
+        />
       <//>
       <${Task} task=${state.drawing.task ?? {}} />
     <//>
@@ -38,22 +52,43 @@ function namesOf(kinds) {
 
 const TaskChoice = ({ field, ...rest }) =>
   html`<${Row} label=${titled(field)}>
-    <${Choice} label=${titled(field)} value=${state.drawing.task?.[field]} onChange=${(value) => setTask({ [field]: value })} ...${rest} />
+    <${Choice}
+      label=${titled(field)}
+      value=${state.drawing.task?.[field]}
+      onChange=${(value) => setTask({ [field]: value })}
+      ...${rest}
+    />
   <//>`;
 
 function Task({ task }) {
   return html`
     ${isGridworld(state.drawing) ? html`<${GridGoal} task=${task} />` : html`<${VoxelGoal} />`}
     <${Row} label="Step limit">
-      <${NumberInput} label="Step limit" placeholder="default" value=${task.max_steps} onChange=${(steps) => setTask({ max_steps: steps })} />
+      <${NumberInput}
+        label="Step limit"
+        placeholder="default"
+        value=${task.max_steps}
+        onChange=${(steps) => setTask({ max_steps: steps })}
+      />
     <//>
-    ${isGridworld(state.drawing) &&
-    html`
-      <${Row} label="Mission">
-        <${TextInput} label="Mission" placeholder="from the goal" value=${task.mission} onChange=${(text) => setTask({ mission: text || undefined })} />
-      <//>
-      <${Check} label="See through walls" value=${task.see_through_walls} onChange=${(on) => setTask({ see_through_walls: on || undefined })} />
-    `}
+    ${
+      isGridworld(state.drawing) &&
+      html`
+        <${Row} label="Mission">
+          <${TextInput}
+            label="Mission"
+            placeholder="from the goal"
+            value=${task.mission}
+            onChange=${(text) => setTask({ mission: text || undefined })}
+          />
+        <//>
+        <${Check}
+          label="See through walls"
+          value=${task.see_through_walls}
+          onChange=${(on) => setTask({ see_through_walls: on || undefined })}
+        />
+      `
+    }
   `;
 }
 
@@ -77,9 +112,16 @@ function GridGoal({ task }) {
     });
   const landmarks = task.landmarks ?? [];
   const landmark = (_, at) => {
-    const set = (name) => setTask({ landmarks: landmarks.toSpliced(at, 1, ...(name === undefined ? [] : [name])) });
+    const set = (name) =>
+      setTask({ landmarks: landmarks.toSpliced(at, 1, ...(name === undefined ? [] : [name])) });
     return html`<${Row} label="Landmark ${at + 1}">
-      <${Choice} label="Landmark ${at + 1}" value=${landmarks[at]} options=${namesOf(needs.landmark_kinds)} none="none" onChange=${set} />
+      <${Choice}
+        label="Landmark ${at + 1}"
+        value=${landmarks[at]}
+        options=${namesOf(needs.landmark_kinds)}
+        none="none"
+        onChange=${set}
+      />
     <//>`;
   };
   return html`
@@ -92,23 +134,41 @@ function GridGoal({ task }) {
 function Metadata({ metadata }) {
   const set = (changes) => commit({ ...state.drawing, metadata: { ...metadata, ...changes } });
   const place = (field) => {
-    const setAxis = (axis) => (at) => set({ [field]: at === undefined ? null : { x: 0, y: 0, ...metadata[field], [axis]: at } });
+    const setAxis = (axis) => (at) =>
+      set({ [field]: at === undefined ? null : { x: 0, y: 0, ...metadata[field], [axis]: at } });
     const input = (axis) =>
-      html`<${NumberInput} label="${titled(field)} ${axis}" placeholder=${axis} value=${metadata[field]?.[axis]} onChange=${setAxis(axis)} />`;
+      html`<${NumberInput}
+        label="${titled(field)} ${axis}"
+        placeholder=${axis}
+        value=${metadata[field]?.[axis]}
+        onChange=${setAxis(axis)}
+      />`;
     return html`<${Row} label=${titled(field)}>${["x", "y"].map(input)}<//>`;
   };
   const isRecord = Object.getPrototypeOf(metadata) === Object.prototype;
   return html`<details>
     <summary><h2>Metadata</h2></summary>
     <p class="hint">Notes for other editors. They are saved, and affect nothing.</p>
-    ${isRecord
-      ? html`
-          ${["spawn", "target"].map(place)}
-          <${Row} label="Direction">
-            <${Choice} label="Metadata direction" value=${metadata.direction} options=${vocabulary().directions} none="none" onChange=${(direction) => set({ direction })} />
-          <//>
-          <${Check} label="Mirror enabled" value=${metadata.mirror_enabled} onChange=${(on) => set({ mirror_enabled: on })} />
-        `
-      : html`<code>${JSON.stringify(metadata)}</code>`}
+    ${
+      isRecord
+        ? html`
+            ${["spawn", "target"].map(place)}
+            <${Row} label="Direction">
+              <${Choice}
+                label="Metadata direction"
+                value=${metadata.direction}
+                options=${vocabulary().directions}
+                none="none"
+                onChange=${(direction) => set({ direction })}
+              />
+            <//>
+            <${Check}
+              label="Mirror enabled"
+              value=${metadata.mirror_enabled}
+              onChange=${(on) => set({ mirror_enabled: on })}
+            />
+          `
+        : html`<code>${JSON.stringify(metadata)}</code>`
+    }
   </details>`;
 }

@@ -1,0 +1,41 @@
+"""A gait that needs no training, to show how a robot moves."""
+
+from typing import Any
+
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+from numpy.typing import NDArray
+
+from voxgym.envs.base import pytree
+from voxgym.softbody.constants import ACTUATORS, MAX_ACTION, MIN_ACTION
+from voxgym.worlds import H_ACT, V_ACT, WorldObject
+
+_PERIOD = 20  # steps
+_WAVELENGTH = 8  # voxels
+_VERTICAL_LEAD = 0.25  # of a period, so that a foot is down for one half of its swing
+
+
+@pytree
+class Wave:
+    """A policy that stretches each actuator in turn, along the body."""
+
+    phases: NDArray[np.float32]  # [actions], in periods
+
+    @classmethod
+    def along(cls, robot: WorldObject) -> "Wave":
+        phases = [
+            lead - col / _WAVELENGTH
+            for (_, col), kind in np.ndenumerate(robot.get_structure())
+            if kind in ACTUATORS
+            for lead, skipped in ((0, V_ACT), (_VERTICAL_LEAD, H_ACT))
+            if kind != skipped
+        ]
+        return cls(np.array(phases, np.float32))
+
+    def first_memory(self) -> Array:
+        return jnp.int32(0)
+
+    def act(self, key: Array, obs: Any, memory: Array) -> tuple[Array, Array]:
+        swing = (1 + jnp.sin(2 * np.pi * (memory / _PERIOD + self.phases))) / 2
+        return MIN_ACTION + (MAX_ACTION - MIN_ACTION) * swing, memory + 1
