@@ -7,8 +7,9 @@ import { state, update, watch } from "./store.js";
 const RETRY_MS = 1500;
 
 export function keepChecking() {
+  let valid = null; // the last drawing that kept the rules
   const judge = latestOnly(300, async (drawing) => {
-    if (state.problem) return;
+    if (drawing !== valid) return;
     const verdict = await ask("verdict", { drawing: pack(drawing) });
     if (drawing === state.drawing) update({ verdict });
   });
@@ -16,10 +17,11 @@ export function keepChecking() {
     const { problem } = await ask("check", { drawing: pack(drawing) });
     if (drawing !== state.drawing) return;
     update({ problem });
+    valid = problem ? null : drawing;
     judge();
   });
   watch(["drawing"], () => {
-    update({ verdict: null });
+    update({ problem: null, verdict: null });
     check();
   });
   setInterval(() => state.online || check(), RETRY_MS);

@@ -143,7 +143,8 @@ function EntityFields({ entity, prefix, onChange }) {
   `;
   const mark = (isTarget) => set("target")(isTarget || undefined);
   return html`
-    ${Object.entries(words).map(word)} ${Object.entries(nested).map(inner)}
-    ${canBeTarget && html`<${Check} label="Counts as a target" value=${entity.target} onChange=${mark} />`}
+    ${Object.entries(words).map(word)}
+    ${canBeTarget && html`<${Check} label="This ${entity.kind} is a target" value=${entity.target} onChange=${mark} />`}
+    ${Object.entries(nested).map(inner)}
   `;
 }
