@@ -71,6 +71,15 @@ def inverse_length(vectors: AnyArray) -> AnyArray:
     return 1 / np.sqrt(squared) if namespace(vectors) is np else lax.rsqrt(squared)
 
 
+def lesser(first: AnyArray, second: AnyArray) -> AnyArray:
+    """`minimum` without its care for NaN, which triples its cost."""
+    return namespace(first, second).where(first < second, first, second)
+
+
+def greater(first: AnyArray, second: AnyArray) -> AnyArray:
+    return namespace(first, second).where(first > second, first, second)
+
+
 def total(terms: Sequence[AnyArray] | AnyArray) -> AnyArray:
     """The sum over a short first axis, written out. XLA does not vectorise such a reduction."""
     return functools.reduce(lambda first, second: first + second, list(terms))

@@ -11,7 +11,7 @@ from voxgym.softbody import rigid
 from voxgym.softbody.bodies import has_actuator
 from voxgym.softbody.constants import DIAGONAL, VOXEL
 from voxgym.softbody.contacts import contacts_at_rest
-from voxgym.softbody.layout import Layout, Span, Template, as_words
+from voxgym.softbody.layout import Layout, Span, Template, as_sets
 from voxgym.softbody.mesh import Flags, Floats, Ints, Mesh, Shape
 from voxgym.softbody.scene import Body, Matter, Scene
 from voxgym.softbody.scenery import Piece, split
@@ -23,7 +23,6 @@ from voxgym.worlds import FIXED
 MAX_VOXELS = 2048
 """Simulated surface voxels. Each is tested against every point, so time and memory grow as their square."""
 
-_USUAL_RIGID_ROUNDS = 8  # what the robots of a tile take anyway
 _HOST_TILE = 64
 
 
@@ -135,8 +134,8 @@ class _Fitter:
         tables = {
             name: _narrow(np.concatenate(parts).T, np.dtype(float)) for name, parts in self._columns.items()
         }
+        tables["rigid_slots"], tables["rigid_sides"] = rigid.as_tables(rigid.shortest_schedule(self._jobs))
         self.layout = Layout(tuple(self._spans), tuple(self._robots), template.num_slots, **tables)
-        self._rounds = self._scenery_rounds()
 
     def _add(self, piece: Piece) -> None:
         mesh, points, voxels, springs = piece.mesh, piece.points, piece.surface_voxels, piece.springs
@@ -176,14 +175,6 @@ class _Fitter:
         )
         self._jobs += rigid.rigid_jobs(mesh, slot_of)
 
-    def _scenery_rounds(self) -> list[list[rigid.Job]]:
-        """The fewest lanes that do not add rounds."""
-        allowed = max(_USUAL_RIGID_ROUNDS, len(rigid.schedule(self._jobs, len(self._jobs))))
-        lanes = max(1, len(self._jobs) // allowed)
-        while len(rounds := rigid.schedule(self._jobs, lanes)) > allowed:
-            lanes += 1
-        return rounds
-
     def fit(self, mesh: Mesh) -> Body:
         template, layout = self._template, self.layout
         voxels = (mesh.places[0] + template.rows - len(mesh.shape.types)) * template.cols + mesh.places[1]
@@ -207,13 +198,14 @@ class _Fitter:
 
         points = whole.point_of_slot
         welds = (points[layout.twins] == points) & (layout.twins != np.arange(len(points))) & (points >= 0)
+        most_jobs = len(template.corners) * (4 if template.cut_links else 1)
         matter = Matter(
             whole.stiffness,
             whole.free.astype(float),
             welds.astype(float),
             whole.surface,
-            _may_touch(points[layout.corners], whole.surface != 0),
-            *self._rigid_tables(rigid.rigid_jobs(mesh, first_slots)),
+            _may_touch(points, layout.corners, whole.surface != 0),
+            *rigid.as_tables([[job] for job in rigid.rigid_jobs(mesh, first_slots)], most_jobs),
             first_contacts=np.zeros((2, layout.num_slots)),
         )
         return Body(
@@ -228,18 +220,9 @@ class _Fitter:
             np.array(mesh.num_actions),
         )
 
-    def _rigid_tables(self, jobs: Sequence[rigid.Job]) -> list[NDArray[np.int32]]:
-        template = self._template
-        length = max(len(self._rounds), len(template.corners) * (4 if template.cut_links else 1))
-        lanes = [rigid.as_tables(rigid.schedule(jobs, 1), length)]
-        if self._rounds:
-            lanes.append(rigid.as_tables(self._rounds, length))
-        return [np.concatenate(tables, axis=-1) for tables in zip(*lanes, strict=True)]
 
-
-def _may_touch(corners: Ints, has_surface: Flags) -> NDArray[np.uint32]:
-    """A corner of a surface voxel meets each surface voxel that does not have the same point."""
-    apart = np.tile(has_surface, (corners.max() + 1, 1))
-    apart[corners, np.arange(len(has_surface))] = False
-    words: NDArray[np.uint32] = as_words(apart)[:, corners.ravel()] * np.tile(has_surface, 4)
-    return words
+def _may_touch(points: Ints, corners: Ints, has_surface: Flags) -> NDArray[np.uint16]:
+    """A slot meets each surface voxel that does not have its point for a corner."""
+    apart = np.tile(has_surface, (points.max() + 2, 1))
+    apart[points[corners], np.arange(len(has_surface))] = False
+    return as_sets(apart[points])

@@ -1,6 +1,6 @@
 """Finds, in every substep, each corner that may lie in a voxel. Nothing is cached, so nothing is missed.
 
-The result is a table of bits, `[1 + words, 4 * voxels, worlds]`, with a row for each corner of each
+The result is a table of bits, `[1 + words, 4, voxels, worlds]`, with a row for each corner of each
 simulated voxel. The first word concerns the 3 x 3 terrain cells about that voxel: nine bits for the corner
 lying in a cell, then nine for the cell's corner of the same name lying in the voxel. The other words have
 a bit for each simulated voxel.
@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from voxgym.softbody.arrays import AnyArray, kernel, namespace, rows, take
+from voxgym.softbody.arrays import AnyArray, greater, kernel, lesser, namespace, rows, take
 from voxgym.softbody.constants import VOXEL
-from voxgym.softbody.layout import Indices, Layout, word_members
+from voxgym.softbody.layout import Layout, set_members
 from voxgym.softbody.scene import Matter
 from voxgym.softbody.terrain import AROUND_MASK, Terrain, cell_index
 
@@ -21,7 +21,7 @@ CELLS_AROUND = 9
 WIDEST_BOX = 1.99 * VOXEL
 """A voxel any wider could reach past the cells about it. The strain limit keeps it near 1.77 voxels."""
 
-_TOLERANCE = 2e-4  # in voxels: it covers rounding, so that the contact rule alone decides ties
+_TICKS = 2.0**13
 _NODE_TO_CELL_SHIFTS = np.array([1, 0, 3, 4], np.uint32)
 
 Pair = tuple[AnyArray, AnyArray]
@@ -41,30 +41,18 @@ class Whereabouts(NamedTuple):
     arrangement: AnyArray  # i32[worlds]
 
 
-@kernel
 def voxel_boxes(layout: Layout, x: Pair) -> Boxes:
-    xp = namespace(x)
-
-    def extreme(sign: int, axis: int) -> AnyArray:
-        def further(first: AnyArray, second: AnyArray) -> AnyArray:
-            return xp.where(first < second if sign < 0 else first > second, first, second)
-
-        return functools.reduce(further, [rows(x[axis], slots) for slots in layout.corners])
-
-    return Boxes((extreme(-1, 0), extreme(-1, 1)), (extreme(1, 0), extreme(1, 1)))
+    return Boxes((_least(layout, x[0]), _least(layout, x[1])), (_most(layout, x[0]), _most(layout, x[1])))
 
 
-def overlaps(boxes: Boxes, others: Boxes, members: Indices) -> AnyArray:
-    """`[words, n, worlds]`: for each box, the set of the `members` of `others` that overlap or touch it."""
-    xp = namespace(boxes)
-    found = np.uint32(0)
-    for bit, chosen in enumerate(members.T):
-        meets = True
-        for axis in range(2):
-            meets &= rows(others.low[axis], chosen)[:, None] <= boxes.high[axis][None]
-            meets &= rows(others.high[axis], chosen)[:, None] >= boxes.low[axis][None]
-        found = xp.where(meets, found | np.uint32(1 << bit), found)
-    return found
+@kernel
+def _least(layout: Layout, values: AnyArray) -> AnyArray:
+    return functools.reduce(lesser, [rows(values, slots) for slots in layout.corners])
+
+
+@kernel
+def _most(layout: Layout, values: AnyArray) -> AnyArray:
+    return functools.reduce(greater, [rows(values, slots) for slots in layout.corners])
 
 
 def search(
@@ -76,18 +64,52 @@ def search(
     boxes: Boxes,
     wanted: AnyArray,
 ) -> tuple[AnyArray, Pair]:
-    """Returns the table of bits, and the cell under the middle of each voxel, from the origin."""
+    """Returns the table for the `wanted` worlds, and the cell under each voxel's middle, from the origin."""
     cells = _middle_cells(boxes)
-    around = _codes(terrain, _indices(terrain, whereabouts, cells))
+    codes = _codes(terrain, _indices(terrain, whereabouts, cells))
+    searched = _searched(matter.surface, wanted)
     with_terrain = _against_terrain(
-        layout, x, cells, *_terrain_in_reach(layout, matter, boxes, cells, around)
+        layout, x, cells, *_terrain_in_reach(layout, searched, boxes, cells, codes)
     )
-    return _table(layout, matter.may_touch, with_terrain, _slots_in_boxes(layout, x, boxes), wanted), cells
+    by_slot = _slots_in_boxes(*_in_ticks(x, boxes), matter.may_touch)
+    return _table(with_terrain, _against_voxels(layout, searched, by_slot)), cells
 
 
 @kernel
-def _slots_in_boxes(layout: Layout, x: Pair, boxes: Boxes) -> AnyArray:
-    return overlaps(Boxes(x, x), boxes, word_members(layout.num_voxels))
+def _searched(surface: AnyArray, wanted: AnyArray) -> AnyArray:
+    """All bits for each voxel whose corners take part, and none for the rest."""
+    return namespace(surface).where((surface != 0) & wanted[None], ~np.uint32(0), np.uint32(0))
+
+
+@kernel
+def _in_ticks(x: Pair, boxes: Boxes) -> tuple[Pair, Pair, Pair]:
+    """Positions, and the starts and widths of boxes, as 16-bit integers: twice as many fit an instruction.
+
+    They wrap round every 80 voxels. That, like their rounding, can only add pairs for the rule to reject.
+    """
+    members = set_members(len(boxes.low[0])).T
+
+    def ticks(values: AnyArray) -> AnyArray:
+        return (values * _TICKS).astype(np.int32).astype(np.uint16)
+
+    def along(axis: int) -> tuple[AnyArray, ...]:
+        low, high = (ticks(rows(side[axis], members)) for side in boxes)
+        return ticks(x[axis]), low, high - low
+
+    places, starts, widths = zip(along(0), along(1), strict=True)
+    return places, starts, widths
+
+
+@kernel
+def _slots_in_boxes(x: Pair, starts: Pair, widths: Pair, may_touch: AnyArray) -> AnyArray:
+    """`[sets, slots, worlds]`, the voxels that can push each slot, and whose boxes hold it."""
+    found = np.uint16(0)
+    for bit in range(len(starts[0])):
+        inside = True
+        for axis in range(2):
+            inside &= x[axis][None] - starts[axis][bit][:, None] <= widths[axis][bit][:, None]
+        found = namespace(x).where(inside, found | np.uint16(1 << bit), found)
+    return found & may_touch
 
 
 @kernel
@@ -109,15 +131,15 @@ def _codes(terrain: Terrain, indices: AnyArray) -> AnyArray:
 
 
 @kernel
-def _terrain_in_reach(layout: Layout, matter: Matter, boxes: Boxes, cells: Pair, codes: AnyArray) -> Pair:
+def _terrain_in_reach(layout: Layout, searched: AnyArray, boxes: Boxes, cells: Pair, codes: AnyArray) -> Pair:
     """The cells about each voxel that have a surface, and the middle cell's nodes that lie in its box."""
-    xp = namespace(boxes)
-    masks = np.where(layout.meets_terrain, AROUND_MASK, 0).astype(np.int32)[:, None]
-    around = xp.where(matter.surface != 0, codes & masks, 0).astype(np.uint32)
+    masks = np.where(layout.meets_terrain, AROUND_MASK, 0).astype(np.uint32)[:, None]
+    around = codes.astype(np.uint32) & masks & searched
 
     def nodes_along(axis: int, stride: int) -> AnyArray:
         low, high = (side[axis] * (1 / VOXEL) - cells[axis] for side in boxes)
-        return _bit(low <= _TOLERANCE, 0) | _bit(high >= 1 - _TOLERANCE, stride)
+        slack = _slack(cells[axis])
+        return _bit(low <= slack, 0) | _bit(high >= 1 - slack, stride)
 
     return around, nodes_along(0, 1) * nodes_along(1, 3)
 
@@ -126,21 +148,29 @@ def _terrain_in_reach(layout: Layout, matter: Matter, boxes: Boxes, cells: Pair,
 def _against_terrain(layout: Layout, x: Pair, cells: Pair, around: AnyArray, nodes: AnyArray) -> AnyArray:
     def cells_along(axis: int, stride: int) -> AnyArray:
         offset = rows(x[axis], layout.corners) * (1 / VOXEL) - cells[axis][None]
-        middle = _bit(abs(offset - 0.5) <= 0.5 + _TOLERANCE, stride)
-        return _bit(offset <= _TOLERANCE, 0) | middle | _bit(offset >= 1 - _TOLERANCE, 2 * stride)
+        slack = _slack(cells[axis])[None]
+        middle = _bit(abs(offset - 0.5) <= 0.5 + slack, stride)
+        return _bit(offset <= slack, 0) | middle | _bit(offset >= 1 - slack, 2 * stride)
 
     corner_in_cell = cells_along(0, 1) * cells_along(1, 3) & around[None]
     cell_in_voxel = nodes[None] << _NODE_TO_CELL_SHIFTS[:, None, None] & around[None]
-    return (corner_in_cell | cell_in_voxel << CELLS_AROUND).reshape(1, -1, nodes.shape[-1])
+    return corner_in_cell | cell_in_voxel << CELLS_AROUND
 
 
 @kernel
-def _table(
-    layout: Layout, may_touch: AnyArray, with_terrain: AnyArray, by_slot: AnyArray, wanted: AnyArray
-) -> AnyArray:
-    xp = namespace(by_slot)
-    parts = (with_terrain, rows(by_slot, layout.corners.ravel()) & may_touch)
-    return xp.concatenate([xp.where(wanted[None, None], part, 0) for part in parts])
+def _against_voxels(layout: Layout, searched: AnyArray, by_slot: AnyArray) -> AnyArray:
+    low, high = (rows(by_slot[half::2], layout.corners).astype(np.uint32) for half in range(2))
+    return (low | high << set_members(layout.num_voxels).shape[1]) & searched[None, None]
+
+
+@kernel
+def _table(with_terrain: AnyArray, with_voxels: AnyArray) -> AnyArray:
+    return namespace(with_voxels).concatenate([with_terrain[None], with_voxels])
+
+
+def _slack(cells: AnyArray) -> AnyArray:
+    """In voxels. It covers rounding, so that the contact rule alone decides ties."""
+    return (abs(cells) + 2) * (8 * float(np.finfo(cells.dtype).eps))
 
 
 def _bit(flags: AnyArray, place: int) -> AnyArray:

@@ -12,7 +12,7 @@ from jax import Array, lax
 from voxgym.softbody.arrays import AnyArray, kernel, namespace, take
 from voxgym.softbody.contact_rule import CORNER, NO_SIDE, VOXEL_CORNERS, contact_forces, pushing_side
 from voxgym.softbody.contact_search import CELLS_AROUND, Boxes, Pair, Whereabouts, search, voxel_boxes
-from voxgym.softbody.layout import Indices, Layout, word_members
+from voxgym.softbody.layout import Indices, Layout, set_members
 from voxgym.softbody.mesh import Floats
 from voxgym.softbody.scene import Matter
 from voxgym.softbody.set_bits import SetBits
@@ -55,13 +55,14 @@ def contacts(
     u: Pair,
     friction: Array,
     at_rest: Array,
-) -> Array:
+) -> Pair:
     """The contact force on each slot, `[2, slots, worlds]`. Worlds still `at_rest` take it from the host."""
     table, cells = search(layout, matter, terrain, whereabouts, lax.stop_gradient(x), boxes, ~at_rest)
     start = jnp.where(at_rest[None, None], matter.first_contacts, 0)
     setting = _Setting(layout, terrain, whereabouts, matter.surface, cells)
     forces: Array = _add_forces(start.ravel(), _Moving(x, u, friction), setting, SetBits.of(table))
-    return forces.reshape(start.shape)
+    along_x, along_y = forces.reshape(start.shape)
+    return along_x, along_y
 
 
 def contacts_at_rest(layout: Layout, matter: Matter, terrain: Terrain, x: Floats) -> Floats:
@@ -104,7 +105,7 @@ _add_forces.defvjp(lambda start, *rest: (_add_forces(start, *rest), rest), _add_
 
 def _over_chunks(add: Callable[..., Any], start: Any, setting: _Setting, found: SetBits) -> Any:
     voxels, worlds = setting.surface.shape
-    chunk = 8 * max(2, round(worlds * voxels / 256))
+    chunk = 8 * max(2, round(worlds * voxels / 100))
 
     def add_chunk(carry: tuple[Array, Any]) -> tuple[Array, Any]:
         done, summed = carry
@@ -122,9 +123,10 @@ def _resolve(moving: _Moving, setting: _Setting, words: AnyArray, bits: AnyArray
     cell_at = _cell_indices(setting, pairs)
     own_surface, other_surface, weights = _look_up(setting, pairs, cell_at, real)
     slots = _nine_slots(setting.layout, pairs, own_surface)
-    side = pushing_side(_positions(setting, moving.x, pairs, cell_at, slots), other_surface)
-    slots, weights, friction = _touching(slots, side, weights, moving.friction, pairs.world)
-    x, u = _positions(setting, moving.x, pairs, cell_at, slots), _velocities(moving.u, pairs.world, slots)
+    points = _positions(setting, pairs, cell_at, slots, _gather(moving.x, pairs.world, slots))
+    side = pushing_side(points, other_surface)
+    slots, x = _touching(slots[None], side)[0], _touching(points, side)
+    u, friction, weights = _motion(setting.layout, moving, pairs.world, slots, side, weights)
     return _flattened(moving.x[0], pairs.world, slots, contact_forces(x, u, friction, weights))
 
 
@@ -137,7 +139,7 @@ def _decode(setting: _Setting, words: AnyArray, bits: AnyArray) -> _Pairs:
     word, corner = _divmod(row, 4)
     from_terrain, around = _divmod(bits, CELLS_AROUND)
     from_terrain = (word == 0) & (from_terrain > 0)
-    member = (word - 1) * word_members(voxels).shape[1] + bits
+    member = (word - 1) * 2 * set_members(voxels).shape[1] + bits
     other = xp.where(word > 0, member, xp.where(from_terrain, near, voxels))
     up, across = _divmod(around, 3)
     x, y = (take(cells.ravel(), near * worlds + world).astype(np.int32) for cells in setting.cells)
@@ -201,36 +203,39 @@ def _nine_slots(layout: Layout, pairs: _Pairs, surface: AnyArray) -> AnyArray:
 
 
 @kernel
-def _positions(setting: _Setting, x: Pair, pairs: _Pairs, cell_at: AnyArray, slots: AnyArray) -> AnyArray:
-    count = setting.layout.num_slots
-    fixed = cell_corners(setting.terrain, cell_at[None], pairs.cell[:, None], (slots - count) & 3)
-    return namespace(slots).where((slots < count)[None], _gather(x, pairs.world, slots), fixed)
-
-
-@kernel
-def _velocities(u: Pair, world: AnyArray, slots: AnyArray) -> AnyArray:
-    return namespace(slots).where((slots < len(u[0]))[None], _gather(u, world, slots), 0)
-
-
 def _gather(vectors: Pair, world: AnyArray, slots: AnyArray) -> AnyArray:
     places = slots * vectors[0].shape[1] + world[None]
     return namespace(slots).stack([take(values.ravel(), places) for values in vectors])
 
 
 @kernel
-def _touching(
-    slots: AnyArray, side: AnyArray, weights: AnyArray, friction: AnyArray, world: AnyArray
+def _positions(
+    setting: _Setting, pairs: _Pairs, cell_at: AnyArray, slots: AnyArray, simulated: AnyArray
+) -> AnyArray:
+    count = setting.layout.num_slots
+    fixed = cell_corners(setting.terrain, cell_at[None], pairs.cell[:, None], (slots - count) & 3)
+    return namespace(slots).where((slots < count)[None], simulated, fixed)
+
+
+@kernel
+def _touching(nine: AnyArray, side: AnyArray) -> AnyArray:
+    """Narrows `[n, 9, pairs]` to the corner and the two ends of the side that pushes it."""
+    xp = namespace(nine)
+    role = np.arange(3, dtype=np.int32)[:, None]
+    corner = (side[None] + role - 1) & 3
+    chosen = nine[:, None, VOXEL_CORNERS[0]]
+    for number in range(1, 4):
+        chosen = xp.where((corner == number)[None], nine[:, None, VOXEL_CORNERS[number]], chosen)
+    return xp.where((role == 0)[None], nine[:, None, CORNER], chosen)
+
+
+@kernel
+def _motion(
+    layout: Layout, moving: _Moving, world: AnyArray, slots: AnyArray, side: AnyArray, weights: AnyArray
 ) -> tuple[AnyArray, ...]:
-    """Narrows the nine slots to the corner and the ends of the side that pushes it."""
     xp = namespace(slots)
-    touching = [slots[CORNER]]
-    for end in range(2):
-        chosen = slots[VOXEL_CORNERS[end]]
-        for number in range(1, 4):
-            chosen = xp.where(side == number, slots[VOXEL_CORNERS[(number + end) % 4]], chosen)
-        touching.append(chosen)
-    weights = xp.where(side == NO_SIDE, 0, weights).astype(friction.dtype)
-    return xp.stack(touching), weights, take(friction, world)
+    u = xp.where((slots < layout.num_slots)[None], _gather(moving.u, world, slots), 0)
+    return u, take(moving.friction, world), xp.where(side == NO_SIDE, 0, weights).astype(u.dtype)
 
 
 @kernel

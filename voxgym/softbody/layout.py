@@ -47,6 +47,8 @@ class Layout:
     places: Indices  # [2, voxels], row and column within the object
     owners: Indices  # [voxels], each object's number, from 1
     meets_terrain: NDArray[np.bool_]  # [voxels], false for the fixed voxels that hold scenery
+    rigid_slots: Indices  # [rounds, 4, lanes], the scenery's; see `Matter`
+    rigid_sides: Indices  # [rounds, lanes]
     outlines: Indices  # [4, simulated voxels], the corners of inner voxels too, for pictures
 
     @property
@@ -88,18 +90,18 @@ class Layout:
         return f"<Layout of {self.num_slots} slots, number {hash(self):x}>"
 
 
-def word_members(count: int) -> Indices:
-    """`[words, bits]`, which of `count` things each bit of a set stands for. The last may repeat."""
-    words = -(-count // _WORD)
-    bits = -(-count // words)
-    return np.minimum(np.arange(words * bits, dtype=np.int32), count - 1).reshape(words, bits)
+def set_members(count: int) -> Indices:
+    """`[sets, bits]`, which of `count` voxels each bit stands for; the last repeats. Two sets make a word."""
+    sets = 2 * -(-count // _WORD)
+    bits = -(-count // sets)
+    return np.minimum(np.arange(sets * bits, dtype=np.int32), count - 1).reshape(sets, bits)
 
 
-def as_words(flags: NDArray[np.bool_]) -> NDArray[np.uint32]:
-    """`[n, count]` flags as `[words, n]` sets, in the order of `word_members`."""
-    words, bits = word_members(flags.shape[1]).shape
-    padded = np.pad(flags, ((0, 0), (0, words * bits - flags.shape[1]))).reshape(len(flags), words, bits)
-    return (padded @ (1 << np.arange(bits))).T.astype(np.uint32)
+def as_sets(flags: NDArray[np.bool_]) -> NDArray[np.uint16]:
+    """`[n, voxels]` flags as `[sets, n]`, in the order of `set_members`."""
+    sets, bits = set_members(flags.shape[1]).shape
+    padded = np.pad(flags, ((0, 0), (0, sets * bits - flags.shape[1]))).reshape(len(flags), sets, bits)
+    return (padded @ (1 << np.arange(bits))).T.astype(np.uint16)
 
 
 class Template:

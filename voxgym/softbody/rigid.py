@@ -1,13 +1,13 @@
 """The limit on the sides of rigid voxels. Its order matters, so it runs in rounds of voxels that commute."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, Self
 
 import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
-from voxgym.softbody.arrays import kernel, rows, take
+from voxgym.softbody.arrays import AnyArray, kernel, rows, take
 from voxgym.softbody.constants import RIGID_BAND, RIGID_GAIN, VOXEL
 from voxgym.softbody.layout import Indices, Layout
 from voxgym.softbody.mesh import Ints, Mesh
@@ -34,7 +34,16 @@ def rigid_jobs(mesh: Mesh, slot_of_point: Ints) -> list[Job]:
     return jobs
 
 
-def schedule(jobs: Sequence[Job], lanes: int) -> list[list[Job]]:
+def shortest_schedule(jobs: Sequence[Job]) -> list[list[Job]]:
+    """The fewest rounds, in the fewest lanes."""
+    fewest = len(_schedule(jobs, len(jobs)))
+    lanes = len(jobs) // max(1, fewest)
+    while len(rounds := _schedule(jobs, lanes)) > fewest:
+        lanes += 1
+    return rounds
+
+
+def _schedule(jobs: Sequence[Job], lanes: int) -> list[list[Job]]:
     """Rounds of at most `lanes` jobs, with each job after all earlier ones that share a slot with it."""
     rounds: list[list[Job]] = []
     ready: dict[int, int] = {}
@@ -49,9 +58,9 @@ def schedule(jobs: Sequence[Job], lanes: int) -> list[list[Job]]:
     return rounds
 
 
-def as_tables(rounds: Sequence[Sequence[Job]], length: int) -> tuple[Indices, Indices]:
+def as_tables(rounds: Sequence[Sequence[Job]], length: int = 0) -> tuple[Indices, Indices]:
     """`Matter.rigid_slots` and `Matter.rigid_sides`, padded with idle jobs."""
-    lanes = max(map(len, rounds), default=1)
+    length, lanes = max(length, len(rounds)), max(map(len, rounds), default=1)
     slots, sides = np.zeros((length, 4, lanes), np.int32), np.zeros((length, lanes), np.int32)
     for turn, jobs in enumerate(rounds):
         for lane, job in enumerate(jobs):
@@ -59,60 +68,66 @@ def as_tables(rounds: Sequence[Sequence[Job]], length: int) -> tuple[Indices, In
     return slots, sides
 
 
-def rounds_in_use(matter: Matter) -> Array:
-    turns = jnp.arange(1, len(matter.rigid_sides) + 1, dtype=jnp.int32)
-    return jnp.where(matter.rigid_sides.any(axis=(1, 2)), turns, 0).max()
+class Rounds(NamedTuple):
+    """Jobs, ready to play on a table of positions with x above y."""
+
+    places: Array  # i32[rounds, 2, 4, lanes], rows of the table
+    gains: Array  # f[rounds, 4, lanes], zero for a side that is left alone
+
+    @classmethod
+    def of(cls, places: AnyArray, sides: AnyArray, half: int, dtype: np.dtype[Any]) -> Self:
+        places = places[:, None] + np.array([0, half], np.int32)[None, :, None, None]
+        limited = sides[:, None] >> np.arange(4, dtype=np.int32)[None, :, None] & 1
+        return cls(places, RIGID_GAIN * limited.astype(dtype))
+
+    def play(self, table: Array, count: Array | int) -> Array:
+        def one_round(turn: Array, table: Array) -> Array:
+            places, gains = _pick(self, turn)
+            changes = _changes(take(table, places), gains).reshape(-1, *table.shape[1:])
+            return table.at[places.ravel()].add(
+                changes, mode="promise_in_bounds", wrap_negative_indices=False
+            )
+
+        played: Array = lax.fori_loop(0, count, one_round, table)
+        return played
 
 
-def limit_rigid_sides(layout: Layout, matter: Matter, x: Array, rounds: Array | int) -> Vectors:
-    """Takes `[2, slots, worlds]` positions. As in the original, even fixed ends move."""
+def rigid_limit(layout: Layout, matter: Matter, *, fixed_count: bool) -> Callable[[Array], Vectors]:
+    """The limit for a tile, from `[2, slots, worlds]` positions. As in the original, even fixed ends move."""
+    length, (slots, worlds), dtype = len(matter.rigid_sides), matter.free.shape, matter.free.dtype
+    places = matter.rigid_slots[:, :, 0] * worlds + np.arange(worlds, dtype=np.int32)[None, None]
+    robots = Rounds.of(places, matter.rigid_sides[:, 0], slots * worlds, dtype)
+    count = length if fixed_count else matter.rigid_sides.any(axis=(1, 2)).sum(dtype=jnp.int32)
+    # The scenery's jobs are the same in every world, and so move whole rows.
+    scenery = Rounds.of(layout.rigid_slots, layout.rigid_sides, slots, dtype)
 
-    def play(turn: Array, flat: Array) -> Array:
-        places, sides = _jobs(matter.rigid_slots, matter.rigid_sides, turn)
-        corners = _corners(flat, places)
-        moves: list[Array] = []
-        for _ in range(4):
-            moves.append(_limit_next_side(corners, sides, moves))
-        places, changes = _changes(flat, places, moves)
-        return flat.at[places].add(changes, mode="promise_in_bounds", wrap_negative_indices=False)
+    def limit(x: Array) -> Vectors:
+        table = robots.play(x.ravel(), count).reshape(-1, worlds)
+        if len(scenery.places):
+            table = scenery.play(table, len(scenery.places))
+        return _follow_welds(layout, matter.welds, table.reshape(x.shape))
 
-    return _follow_welds(layout, matter.welds, lax.fori_loop(0, rounds, play, x.ravel()).reshape(x.shape))
-
-
-@kernel
-def _jobs(slots: Array, sides: Array, turn: Array) -> tuple[Array, Array]:
-    worlds = slots.shape[-1]
-    places = take(slots, turn) * worlds + jnp.arange(worlds, dtype=jnp.int32)[None, None]
-    return places.reshape(4, -1), take(sides, turn).ravel()
-
-
-@kernel
-def _corners(flat: Array, places: Array) -> Array:
-    corners: Array = take(flat, _both_axes(flat, places))
-    return corners
-
-
-@kernel
-def _limit_next_side(corners: Array, sides: Array, earlier: list[Array]) -> Array:
-    """How far the next side's first end moves. Its second end moves back by as much."""
-    side = len(earlier)
-    span = corners[:, (side + 1) % 4] - corners[:, side]
-    if side > 0:
-        span += earlier[-1]
-    if side == 3:
-        span += earlier[0]
-    share = jnp.where(sides >> side & 1 != 0, RIGID_GAIN * excess(span, VOXEL, RIGID_BAND), 0)
-    return share[None] * span
+    return limit
 
 
 @kernel
-def _changes(flat: Array, places: Array, moves: list[Array]) -> tuple[Array, Array]:
-    changes = jnp.stack([moves[corner] - moves[corner - 1] for corner in range(4)], axis=1)
-    return _both_axes(flat, places).ravel(), changes.ravel()
+def _pick(rounds: Rounds, turn: Array) -> tuple[Array, Array]:
+    return take(rounds.places, turn), take(rounds.gains, turn)
 
 
-def _both_axes(flat: Array, places: Array) -> Array:
-    return places[None] + len(flat) // 2 * jnp.arange(2, dtype=jnp.int32)[:, None, None]
+@kernel
+def _changes(corners: Array, gains: Array) -> Array:
+    """Limits each side in turn. Its first end moves along it, and its second end moves back by as much."""
+    gains = jnp.expand_dims(gains, range(2, corners.ndim - 1))
+    moves: list[Array] = []
+    for side in range(4):
+        span = corners[:, (side + 1) % 4] - corners[:, side]
+        if side > 0:
+            span += moves[-1]
+        if side == 3:
+            span += moves[0]
+        moves.append((gains[side] * excess(span, VOXEL, RIGID_BAND))[None] * span)
+    return jnp.stack([moves[corner] - moves[corner - 1] for corner in range(4)], axis=1)
 
 
 @kernel

@@ -27,19 +27,23 @@ class Reading:
 
     motion: Motion
     points: slice
-    present: Array  # bool[points], false for the padding, which repeats the last point
+    count: Array  # i32[], the points less the padding, which repeats the last of them
     frame: Frame
 
     @classmethod
     def of_robot(cls, scene: Scene, motion: Motion) -> Self:
         most = len(scene.layout.spans[0].points)
-        return cls(motion, slice(most), jnp.arange(most) < scene.body.num_points, scene.body.frame)
+        return cls(motion, slice(0, most), jnp.asarray(scene.body.num_points), scene.body.frame)
 
     @classmethod
     def of_object(cls, scene: Scene, motion: Motion, name: str) -> Self:
         """The object must be one that the scene tracks."""
         points = scene.layout.span(name).points
-        return cls(motion, slice(points.start, points.stop), jnp.ones(len(points), bool), scene.frames[name])
+        return cls(motion, slice(points.start, points.stop), jnp.int32(len(points)), scene.frames[name])
+
+    @property
+    def present(self) -> Array:
+        return jnp.arange(self.points.stop - self.points.start) < self.count
 
     @cached_property
     def local_centre(self) -> Array:
@@ -90,8 +94,10 @@ class Reading:
         return _area_under_hull(x, y) + _area_under_hull(x, -y)
 
     def _mean(self, vectors: Array) -> Array:
-        own = jnp.where(self.present[None], vectors[:, self.points], 0)
-        return own.sum(axis=1) / self.present.sum().astype(own.dtype)
+        weights = self.present.astype(vectors.dtype)
+        return jnp.dot(vectors[:, self.points], weights, precision="highest") / self.count.astype(
+            weights.dtype
+        )
 
 
 def clearances(scene: Scene, robot: Reading, reach: int, direction: int) -> Array:

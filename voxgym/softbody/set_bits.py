@@ -35,7 +35,7 @@ class SetBits(NamedTuple):
         return entries, _place_in_word(_words(self.levels[0], entries), ranks)
 
 
-def counts_of(level: Array) -> Array:
+def _counts(level: Array) -> Array:
     return lax.population_count(level).astype(jnp.int32) if level.dtype == jnp.uint32 else level
 
 
@@ -46,20 +46,23 @@ def _stride(level: Array) -> int:
 @kernel
 def _next_level(level: Array) -> Array:
     padded = jnp.pad(level, (0, _stride(level) * _FAN - len(level)))
-    counts: Array = total([counts_of(part) for part in padded.reshape(_FAN, -1)])
+    counts: Array = total([_counts(part) for part in padded.reshape(_FAN, -1)])
     return counts
 
 
 @kernel
 def _children(level: Array, entries: Array) -> Array:
-    places = entries[None] + _stride(level) * jnp.arange(_FAN, dtype=jnp.int32)[:, None]
-    return jnp.where(places < len(level), take(level, places), 0)
+    """All but the last child, which is never passed."""
+    children: Array = take(
+        level, entries[None] + _stride(level) * np.arange(_FAN - 1, dtype=np.int32)[:, None]
+    )
+    return children
 
 
 @kernel
 def _descend(level: Array, children: Array, entries: Array, ranks: Array) -> tuple[Array, Array]:
     passed, remaining = jnp.zeros_like(ranks), ranks
-    for counts in counts_of(children)[:-1]:
+    for counts in _counts(children):
         passed += counts
         entries = jnp.where(passed <= ranks, entries + _stride(level), entries)
         remaining = jnp.where(passed <= ranks, ranks - passed, remaining)
@@ -74,6 +77,6 @@ def _words(words: Array, entries: Array) -> Array:
 
 @kernel
 def _place_in_word(words: Array, ranks: Array) -> Array:
-    below = [counts_of(words & np.uint32((1 << bits) - 1)) for bits in range(1, 32)]
+    below = [_counts(words & np.uint32((1 << bits) - 1)) for bits in range(1, 32)]
     places: Array = total([(count <= ranks).astype(jnp.int32) for count in below])
     return places

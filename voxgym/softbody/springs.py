@@ -6,7 +6,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from voxgym.softbody.arrays import dot, inverse_length, kernel, rows, total
+from voxgym.softbody.arrays import dot, greater, inverse_length, kernel, lesser, rows, total
 from voxgym.softbody.constants import (
     DRAG,
     PLANE_FRICTION,
@@ -47,7 +47,7 @@ def integrate(
     x: Vectors,
     v: Vectors,
     rest: Array,
-    contacts: Array,
+    contacts: Vectors,
 ) -> tuple[Vectors, Vectors]:
     """One Runge-Kutta step. Fixed points move within its stages, and only their last increment is dropped."""
     h = SUBSTEP
@@ -65,14 +65,15 @@ def integrate(
 
 def limit_strain(layout: Layout, matter: Matter, x: Vectors) -> Array:
     """Moves the ends of all overstretched or crushed springs at once. Returns `[2, slots, worlds]`."""
-    moves = _pulls(layout, x, _excess_strain(layout, x, matter.stiffness), None)
+    moves = _pulls(layout, x, _excess_strain(layout, x, matter.stiffness), (None, None))
     return _move(layout, matter.welds, matter.free, x, moves)
 
 
 def excess(spans: Array | Vectors, natural_length: Array | float, band: float) -> Array:
     """The share of each spring's length that lies outside its band; negative if it is too short."""
     slack = natural_length * inverse_length(spans)
-    return 1 - jnp.minimum(jnp.maximum(1, (1 - band) * slack), (1 + band) * slack)
+    share: Array = 1 - lesser(greater((1 - band) * slack, 1), (1 + band) * slack)
+    return share
 
 
 def _spans(layout: Layout, x: Vectors) -> Vectors:
@@ -99,19 +100,18 @@ def _excess_strain(layout: Layout, x: Vectors, stiffness: Array) -> Array:
     return jnp.where(stiffness > 0, STRAIN_GAIN * excess(_spans(layout, x), natural, STRAIN_BAND), 0)
 
 
+def _pulls(layout: Layout, x: Vectors, tensions: Array, others: Vectors | tuple[None, None]) -> Vectors:
+    return _pulls_along(layout, x[0], tensions, others[0]), _pulls_along(layout, x[1], tensions, others[1])
+
+
 @kernel
-def _pulls(layout: Layout, x: Vectors, tensions: Array, others: Array | None) -> Vectors:
+def _pulls_along(layout: Layout, x: Array, tensions: Array, others: Array | None) -> Array:
     """Each slot gathers from its springs, which is far faster than springs scattering to slots."""
-
-    def along(axis: int) -> Array:
-        pulls = [
-            rows(tensions, springs) * (rows(x[axis], far_ends) - x[axis])
-            for springs, far_ends in zip(*layout.incidence, strict=True)
-        ]
-        summed: Array = total(pulls if others is None else [*pulls, others[axis]])
-        return summed
-
-    return along(0), along(1)
+    pulls = [
+        rows(tensions, springs) * (rows(x, ends) - x) for springs, ends in zip(*layout.incidence, strict=True)
+    ]
+    summed: Array = total(pulls if others is None else [*pulls, others])
+    return summed
 
 
 @kernel

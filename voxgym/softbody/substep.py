@@ -7,12 +7,12 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
-from voxgym.softbody.arrays import kernel
+from voxgym.softbody.arrays import greater, kernel
 from voxgym.softbody.constants import SUBSTEP, SUBSTEPS, VOXEL
 from voxgym.softbody.contact_search import WIDEST_BOX, Boxes, Whereabouts, voxel_boxes
 from voxgym.softbody.contacts import contacts
 from voxgym.softbody.layout import Layout
-from voxgym.softbody.rigid import limit_rigid_sides, rounds_in_use
+from voxgym.softbody.rigid import rigid_limit
 from voxgym.softbody.scene import Matter, Physics
 from voxgym.softbody.self_collision import self_collides
 from voxgym.softbody.springs import Surroundings, Vectors, integrate, limit_strain, rest_lengths
@@ -53,7 +53,7 @@ def play_step(
     physics, whereabouts = inputs.physics, context.whereabouts
     matter = context.matter._replace(stiffness=context.matter.stiffness * physics.stiffness[None])
     surroundings = _surroundings(layout, physics, whereabouts)
-    rounds = len(matter.rigid_sides) if reversible else rounds_in_use(matter)
+    limit_rigid_sides = rigid_limit(layout, matter, fixed_count=reversible)
 
     def substep(number: Array, carry: tuple[Slots, Array, Array]) -> tuple[Slots, Array, Array]:
         (x, v, u), collided, widest = carry
@@ -62,7 +62,7 @@ def play_step(
         pushes = contacts(layout, matter, terrain, whereabouts, boxes, x, u, physics.friction, at_rest)
         rest = rest_lengths(layout, x, matter.stiffness, inputs.goals)
         moved, v = integrate(layout, matter, surroundings, x, v, rest, pushes)
-        moved = limit_rigid_sides(layout, matter, limit_strain(layout, matter, moved), rounds)
+        moved = limit_rigid_sides(limit_strain(layout, matter, moved))
         u = _measured_velocities(x, moved)
         collided |= self_collides(layout, matter.surface, boxes)
         return Slots(moved, v, u), collided, _widest(widest, boxes)
@@ -92,4 +92,5 @@ def _measured_velocities(before: Vectors, after: Vectors) -> Vectors:
 
 @kernel
 def _widest(widest: Array, boxes: Boxes) -> Array:
-    return jnp.maximum(widest, jnp.maximum(boxes.high[0] - boxes.low[0], boxes.high[1] - boxes.low[1]))
+    wider: Array = greater(greater(boxes.high[0] - boxes.low[0], boxes.high[1] - boxes.low[1]), widest)
+    return wider

@@ -72,10 +72,9 @@ def cell_types(terrain: Terrain, x: AnyArray, y: AnyArray, arrangement: AnyArray
 
 
 def cell_corners(terrain: Terrain, index: AnyArray, cell: AnyArray, corner: AnyArray) -> AnyArray:
-    """`[2, ...]` positions of corners of the cells at `index`, which lie `cell` voxels from the origin."""
-    xp = namespace(terrain, index)
-    steps = xp.stack([(corner + 1) >> 1 & 1, 1 - (corner >> 1 & 1)])
+    """`[2, m, n]` positions of corners of the cells at `index`, which lie `cell` voxels from the origin."""
+    axis = np.arange(2, dtype=np.int32)[:, None, None]
+    steps = (corner[None] + 1 + axis) >> 1 & 1
     if terrain.bounds is None:
         return (cell + steps).astype(np.float32) * np.float32(VOXEL)
-    bound = xp.stack([steps[0], 2 + steps[1]])
-    return take(terrain.bounds.ravel(), bound * len(terrain.codes) + index[None])
+    return take(terrain.bounds.ravel(), (2 * axis + steps) * len(terrain.codes) + index[None])
