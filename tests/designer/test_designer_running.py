@@ -1,6 +1,7 @@
 """From a sketch to a running environment, in a real browser."""
 
 import shutil
+from pathlib import Path
 
 import gymnasium
 import numpy as np
@@ -9,6 +10,7 @@ from playwright.sync_api import expect
 
 from voxgym import EvoWorld
 from voxgym.designer.gait import Wave
+from voxgym.envs.base import pytree
 from voxgym.softbody.constants import VOXEL
 
 pytestmark = pytest.mark.browser
@@ -85,3 +87,29 @@ def test_a_robot_is_drawn_moves_and_is_made_by_gymnasium(design):
     gait = Wave.along(EvoWorld.from_json("world.json").objects["robot"])
     rewards = [env.step(np.asarray(gait.act(None, None, step)[0]))[1] for step in range(120)]
     assert sum(rewards) == pytest.approx(travelled, rel=0.2)
+
+
+@pytree
+class Onward:
+    def first_memory(self):
+        return None
+
+    def act(self, key, obs, memory):
+        return np.int32(FORWARD), None
+
+
+def test_a_checkpoint_plays_or_is_refused_with_the_reason(design, monkeypatch):
+    Path("agent.npz").write_text("not a checkpoint")
+    user = design(checkpoint="agent.npz")
+    user.start_from("Gridworld")
+    user.click("Goal")
+    user.drag((4, 7))
+    user.click("Run")
+    expect(user.verdict).to_contain_text("agent.npz: this is not a voxgym checkpoint")
+
+    # Training a real one would add its compile time to every run of the tests.
+    monkeypatch.setattr("voxgym.train.checkpoints.load_policy", lambda path, env, params: Onward())
+    user.press("r")
+    expect(user.verdict).to_contain_text("Won at step 3")
+    user.click("Keyboard")
+    expect(user.field("Step")).to_have_text("0 of 432")

@@ -34,7 +34,8 @@ class Wave:
         return cls(np.array(phases, np.float32))
 
     def first_memory(self) -> Array:
-        return jnp.int32(0)
+        """The number of steps played."""
+        return jnp.zeros((), jnp.int32)
 
     def act(self, key: Array, obs: Any, memory: Array) -> tuple[Array, Array]:
         swing = (1 + jnp.sin(2 * np.pi * (memory / _PERIOD + self.phases))) / 2

@@ -16,7 +16,6 @@ from voxgym.designer.gait import Wave
 from voxgym.designer.usage import ENV_IDS
 from voxgym.envs.base import AnyEnvironment
 from voxgym.envs.voxel.robots import robot_of
-from voxgym.extras import needs_extra
 from voxgym.grid.draws import split
 from voxgym.grid.fusion import typed_jit
 from voxgym.rollout import Policy
@@ -94,8 +93,8 @@ def _player(world: EvoWorld, checkpoint: str | None, env: AnyEnvironment, params
     if checkpoint is None:
         robot = None if world.is_gridworld else robot_of(world)
         return None if robot is None else Wave.along(robot)
-    with needs_extra("train"):
-        from voxgym.train.checkpoints import load_policy
+    # Imported here, since it needs the train extra.
+    from voxgym.train.checkpoints import load_policy
 
     return load_policy(checkpoint, env, params)
 

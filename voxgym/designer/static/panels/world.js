@@ -10,28 +10,20 @@ const BLANK_METADATA = { spawn: null, target: null, direction: "east", mirror_en
 export function World() {
   const { width, height } = state.drawing;
   const { maxSide, maxCells } = vocabulary();
-  const longest = (other) => Math.min(maxSide, Math.floor(maxCells / other));
-  const setSize = (...size) => commit(resize(state.drawing, ...size));
+  const side = (label, length, across, sizeWith) =>
+    html`<${NumberInput}
+      label=${label}
+      value=${length}
+      required
+      min="1"
+      max=${Math.min(maxSide, Math.floor(maxCells / across))}
+      onChange=${(to) => commit(resize(state.drawing, ...sizeWith(to)))}
+    />`;
   return html`
     <${Section} title=${isGridworld(state.drawing) ? "Gridworld" : "Voxel world"}>
       <${Row} label="Size">
-        <${NumberInput}
-          label="Width"
-          value=${width}
-          required
-          min="1"
-          max=${longest(height)}
-          onChange=${(to) => setSize(to, height)}
-        />
-        ×
-        <${NumberInput}
-          label="Height"
-          value=${height}
-          required
-          min="1"
-          max=${longest(width)}
-          onChange=${(to) => setSize(width, to)}
-        />
+        ${side("Width", width, height, (to) => [to, height])} ×
+        ${side("Height", height, width, (to) => [width, to])}
       <//>
       <${Task} task=${state.drawing.task ?? {}} />
     <//>
