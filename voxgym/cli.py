@@ -3,14 +3,16 @@
 from typing import Any
 
 import click
+import jax
 
-from voxgym import registry
+from voxgym import parallel, registry
 from voxgym.commands.check import check
 from voxgym.commands.design import design
 from voxgym.commands.errors import USER_ERRORS, one_line
 from voxgym.commands.play import play
 from voxgym.commands.rollout import rollout
 from voxgym.commands.show import show
+from voxgym.commands.train import train
 
 
 class _Commands(click.Group):
@@ -25,12 +27,21 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[check, design, play, rollout, show],
+    commands=[check, design, play, rollout, show, train],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="voxgym")
-def main() -> None:
+@click.option("--coordinator", metavar="HOST:PORT", help="With several hosts: the address of host 0.")
+@click.option("--hosts", type=click.IntRange(1), help="With --coordinator: how many hosts there are.")
+@click.option("--host-index", type=click.IntRange(0), help="With --coordinator: which of them this is.")
+def main(coordinator: str | None, hosts: int | None, host_index: int | None) -> None:
     """Exact, batched reinforcement-learning environments in JAX."""
+    parallel.use_all_cores()
+    if coordinator:
+        # By default JAX would listen on every interface, whatever the address names.
+        jax.distributed.initialize(coordinator, hosts, host_index, coordinator_bind_address=coordinator)
+    elif hosts is not None or host_index is not None:
+        raise ValueError("--hosts and --host-index need --coordinator")
 
 
 @main.command("list")

@@ -11,7 +11,8 @@ import numpy as np
 from jax import Array, lax
 from numpy.typing import NDArray
 
-from voxgym.adapters.seeding import first_key, next_key
+from voxgym import parallel
+from voxgym.adapters.seeding import next_key
 from voxgym.envs import spaces
 from voxgym.envs.base import AnyEnvironment, Observation, pytree
 from voxgym.grid import draws
@@ -65,32 +66,35 @@ def measure(
 ) -> Summary:
     """Plays `steps` steps in each of `num_envs` worlds, with auto-reset. Every observation is computed."""
     env.check_num_envs(num_envs)
-
-    def play(key: Array, index: Array, params: Any, policy: Policy) -> _Player:
-        params = env.params_of_copy(params, index)
-        first = _begin(env, params, policy, key)
-        last: _Player = lax.fori_loop(0, steps, lambda _, player: _turn(env, params, policy, player), first)
-        return last
-
-    arguments = _keys(seed, num_envs), np.arange(num_envs), params, policy
+    arguments = _copies(seed, num_envs), params, policy, np.int32(steps)
     started = time.perf_counter()
-    program = jax.jit(jax.vmap(play, (0, 0, None, None))).lower(*arguments).compile()
+    program = _play.lower(env.program, False, *arguments).compile()
     compiled = time.perf_counter()
     players = jax.block_until_ready(program(*arguments))
     seconds = time.perf_counter() - compiled
 
+    players = parallel.to_host(players)
     episodes = int(np.sum(np.asarray(players.episodes), dtype=np.int64))
     total = float(np.sum(np.asarray(players.finished_returns), dtype=np.float64))
     mean_return = total / episodes if episodes else np.nan
     return Summary(episodes, mean_return, num_envs * steps / seconds, compiled - started)
 
 
+def evaluate(
+    env: AnyEnvironment, params: Any, policy: Policy, episodes: int, seed: int
+) -> NDArray[np.float32]:
+    """The return of one whole episode in each of so many worlds. Short episodes count no more than long."""
+    limit = np.int32(params.max_steps_in_episode)
+    players = _play(env.program, True, _copies(seed, episodes), params, policy, limit)
+    return np.asarray(parallel.to_host(players.finished_returns))
+
+
 def film(
     env: AnyEnvironment, params: Any, policy: Policy, steps: int, seed: int
 ) -> Iterator[NDArray[np.uint8]]:
     """The frames of the first world's first episode, cut off after `steps` or at `MOST_FRAMES`."""
-    params = jax.device_put(env.params_of_copy(params, jnp.int32(0)))
-    player = _begin(env, params, policy, _keys(seed, 1)[0])
+    params, policy = jax.device_put((env.params_of_copy(params, jnp.int32(0)), policy))
+    player = _begin(env, params, policy, jnp.asarray(_copies(seed, 1)[0][0]))
     yield env.render_frame(player.state, params)
     for _ in range(min(steps, MOST_FRAMES - 1)):
         player, ended = _turn_without_reset(env.program, params, policy, player)
@@ -99,8 +103,28 @@ def film(
             return
 
 
-def _keys(seed: int, count: int) -> Array:
-    return draws.split(jnp.asarray(first_key(np.random.default_rng(seed))), count)
+def _copies(seed: int, count: int) -> tuple[NDArray[np.uint32], NDArray[np.int32]]:
+    """Each copy's key and number."""
+    keys = np.random.default_rng(seed).integers(2**32, size=(count, 2), dtype=np.uint32)
+    return keys, np.arange(count, dtype=np.int32)
+
+
+@jax.jit(static_argnums=(0, 1))
+def _play(
+    env: AnyEnvironment, one_episode: bool, copies: Any, params: Any, policy: Policy, steps: Array
+) -> Any:
+    def play_one(copy: tuple[Array, Array], params: Any, policy: Policy, steps: Array) -> _Player:
+        params = env.params_of_copy(params, copy[1])
+
+        def goes_on(carry: tuple[Array, _Player]) -> Any:
+            return (carry[0] < steps) & (carry[1].episodes == 0 if one_episode else True)
+
+        first = jnp.int32(0), _begin(env, params, policy, copy[0])
+        return lax.while_loop(
+            goes_on, lambda carry: (carry[0] + 1, _turn(env, params, policy, carry[1])), first
+        )[1]
+
+    return parallel.map_copies(play_one)(copies, params, policy, steps)
 
 
 def _begin(env: AnyEnvironment, params: Any, policy: Policy, key: Array) -> _Player:

@@ -2,11 +2,11 @@
 
 import click
 
-from voxgym import registry
+from voxgym import parallel, registry
 from voxgym.commands.targets import resolve, takes_target
 from voxgym.envs.base import MAX_ENVS
 from voxgym.render.images import save_gif
-from voxgym.rollout import RandomPolicy, film, measure
+from voxgym.rollout import Policy, RandomPolicy, film, measure
 from voxgym.worlds.limits import MAX_STEPS
 
 
@@ -16,18 +16,32 @@ from voxgym.worlds.limits import MAX_STEPS
 @click.option(
     "--steps", type=click.IntRange(1, MAX_STEPS), help="Steps in each copy.  [default: the time limit]"
 )
+@click.option("--policy", "checkpoint", metavar="DIR|FILE", help="Act as `voxgym train` learned to.")
 @click.option("--gif", metavar="FILE", help="Also film one episode.")
 def rollout(
-    target: str, options: tuple[str, ...], seed: int, envs: int, steps: int | None, gif: str | None
+    target: str,
+    options: tuple[str, ...],
+    seed: int,
+    envs: int,
+    steps: int | None,
+    checkpoint: str | None,
+    gif: str | None,
 ) -> None:
-    """Play a batch of worlds with random actions."""
+    """Play a batch of worlds, at random or with a trained policy."""
     env_id, keywords = resolve(target, options)
     env, params = registry.make(env_id, **keywords)
-    policy, steps = RandomPolicy(env.action_space(params)), steps or int(params.max_steps_in_episode)
+    policy: Policy = RandomPolicy(env.action_space(params))
+    if checkpoint:
+        from voxgym.train.checkpoints import load_policy
+
+        policy = load_policy(checkpoint, env, params)
+    steps = steps or int(params.max_steps_in_episode)
+    summary = measure(env, params, policy, envs, steps, seed)
+    if not parallel.is_first_host():
+        return
     if gif:
         save_gif(film(env, params, policy, steps, seed), gif, env.render_fps)
         click.echo(f"wrote {gif}")
-    summary = measure(env, params, policy, envs, steps, seed)
     click.echo(f"{target}: {envs} envs x {steps} steps, compiled in {summary.compile_seconds:.1f} s")
     click.echo(f"episodes: {summary.episodes}")
     click.echo(f"mean return: {summary.mean_return:.4f}")

@@ -41,7 +41,7 @@ def _grow_tree(level: Level, interior: Array) -> Array:
     def clear(counts: Array, place: Array) -> Array:
         distance = abs(places - place)
         beside = (distance == 1) | (distance == level.width)
-        return counts + beside.astype(jnp.uint8) + (distance == 0).astype(jnp.uint8) * cleared
+        return counts + jnp.where(distance == 0, cleared, beside.astype(jnp.uint8))
 
     def grow(number: Array, counts: Array) -> Array:
         return clear(counts, random_index(draws.subkey(draws.split(key)[0], number), counts == 1))

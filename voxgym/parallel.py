@@ -1,0 +1,72 @@
+"""Spreads a batch of worlds over every device, and over hosts, with JAX's own sharding."""
+
+import os
+from collections.abc import Callable
+from typing import Any
+
+import jax
+import numpy as np
+from jax.experimental import multihost_utils
+from jax.sharding import Mesh, PartitionSpec
+
+COPIES = "copies"
+"""The name of the mesh's one axis."""
+
+SHARED, SPLIT = PartitionSpec(), PartitionSpec(COPIES)
+
+
+def use_all_cores() -> None:
+    """Makes each CPU core a device, unless a count is already set. Call it before making any JAX array."""
+    if jax.config.values["jax_num_cpu_devices"] < 0 and "device_count" not in os.environ.get("XLA_FLAGS", ""):
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+        jax.config.update("jax_num_cpu_devices", cores or 1)
+
+
+def mesh_dividing(count: int) -> Mesh:
+    """As many devices as divide `count`. With several hosts, all must take part."""
+    devices = jax.devices()
+    usable = max(size for size in range(1, len(devices) + 1) if count % size == 0)
+    if usable < len(devices) and jax.process_count() > 1:
+        raise ValueError(
+            f"{count} groups of worlds do not divide among the {len(devices)} devices of all hosts"
+        )
+    return Mesh(devices[:usable], COPIES)
+
+
+def on_mesh(function: Callable[..., Any], mesh: Mesh, in_specs: Any, out_specs: Any) -> Callable[..., Any]:
+    # The check of varying axes refuses any loop whose carry starts as a constant.
+    return jax.shard_map(function, mesh=mesh, in_specs=in_specs, out_specs=out_specs, check_vma=False)
+
+
+def map_copies(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Like `vmap` over the first argument, on all devices. A batch that does not divide is padded.
+
+    The other arguments are shared. Results are those of one device, since no world affects another.
+    """
+
+    def mapped(batch: Any, *shared: Any) -> Any:
+        size = len(jax.tree.leaves(batch)[0])
+        padded = np.arange(size + -size % jax.device_count()) % size
+        each = jax.vmap(function, (0, *[None] * len(shared)))
+        sharded = on_mesh(each, mesh_dividing(len(padded)), (SPLIT, *[SHARED] * len(shared)), SPLIT)
+        if len(padded) == size:
+            return sharded(batch, *shared)
+        results = sharded(jax.tree.map(lambda leaf: leaf[padded], batch), *shared)
+        return jax.tree.map(lambda leaf: leaf[:size], results)
+
+    return mapped
+
+
+def to_host(tree: Any) -> Any:
+    """Whole NumPy arrays, on every host."""
+
+    def fetch(leaf: Any) -> Any:
+        is_spread = isinstance(leaf, jax.Array) and not leaf.is_fully_addressable
+        return multihost_utils.process_allgather(leaf, tiled=True) if is_spread else np.asarray(leaf)
+
+    return jax.tree.map(fetch, tree)
+
+
+def is_first_host() -> bool:
+    """Whether this is the process that writes files and prints."""
+    return jax.process_index() == 0

@@ -1,0 +1,99 @@
+"""Turns an observation into the flat vector that a network reads."""
+
+from typing import Any
+
+import equinox as eqx
+import jax.numpy as jnp
+import numpy as np
+from jax import Array, lax
+from numpy.typing import NDArray
+
+from voxgym.envs.base import AnyEnvironment, Observation
+from voxgym.envs.gridworld import cells
+from voxgym.envs.gridworld.env import GridEnv
+from voxgym.parallel import COPIES
+
+# MiniGrid's channels, as the digits of one number.
+_PLACES = np.array([24, 4, 1], np.int32)
+_NUM_CODES = 11 * 24
+_LARGEST_DEVIATION = 10
+
+
+class Features(eqx.Module):
+    """Each part is None where it does not apply. None is learned by gradient."""
+
+    cell_table: Array | None = None  # f32[code, n], for symbolic images
+    mission_words: Array | None = None  # f32[2, n], the places and tokens that differ between missions
+    moments: Array | None = None  # f32[3, n], the count, mean and variance of a vector observation
+
+    def __call__(self, obs: Observation) -> Array:
+        if self.moments is not None:
+            _, mean, variance = lax.stop_gradient(self.moments)
+            deviation = (obs.astype(jnp.float32) - mean) / jnp.sqrt(variance + 1e-8)
+            return jnp.clip(deviation, -_LARGEST_DEVIATION, _LARGEST_DEVIATION)
+        image = obs["image"] if isinstance(obs, dict) else obs
+        if self.cell_table is None:
+            return jnp.ravel(image) / np.float32(255)
+        codes = sum(image[..., channel].ravel() * place for channel, place in enumerate(_PLACES))
+        return lax.stop_gradient(self.cell_table).at[codes].get(mode="promise_in_bounds").ravel()
+
+    def context(self, obs: Observation) -> Array:
+        """The direction and the mission. They are apart because joining them to an image copies it."""
+        if not isinstance(obs, dict) or self.mission_words is None:
+            return jnp.zeros(0, jnp.float32)
+        places, tokens = self.mission_words.astype(jnp.int32)
+        flags = [obs["direction"] == np.arange(4), obs["mission"][places] == tokens]
+        return jnp.concatenate(flags).astype(jnp.float32)
+
+    def updated(self, observations: Observation) -> "Features":
+        """With the observations `[steps, worlds, n]` of all devices counted in the moments."""
+        if self.moments is None:
+            return self
+        count, mean, variance = self.moments
+        deviations = observations.astype(jnp.float32) - mean[None, None]
+        sums = jnp.stack([(deviations**power).sum(axis=(0, 1)) for power in range(3)])
+        added, shift, spread = lax.psum(sums, COPIES)
+        total = count + added
+        variance = (count * variance + spread) / total - (shift / total) ** 2
+        return Features(moments=jnp.stack([total, mean + shift / total, jnp.maximum(variance, 0)]))
+
+
+def fit_features(env: AnyEnvironment, params: Any, observations: Observation, states: Any) -> Features:
+    """Features for what a sample of first states holds. Few features make a step several times cheaper."""
+    if not isinstance(env, GridEnv):
+        if observations.dtype == np.uint8:
+            return Features()
+        flat = observations.reshape(-1, observations.shape[-1])
+        return Features(moments=_host([np.ones(flat.shape[1]), flat.mean(axis=0), flat.var(axis=0) + 0.01]))
+    words = None
+    if isinstance(observations, dict):
+        missions = states.mission.reshape(-1, states.mission.shape[-1])
+        varying = np.flatnonzero((missions != missions[:1]).any(axis=0))
+        pairs = [(place, token) for place in varying for token in np.unique(missions[:, place])]
+        words = _host(np.reshape(pairs, (-1, 2)).T)
+    if env.observation.lower().startswith("rgb"):
+        return Features(mission_words=words)
+    things = np.unique(
+        np.concatenate([np.unique(part) for part in (states.padded_cells, states.carrying, params.cells)])
+    )
+    return Features(_host(_cell_table(things, with_agent=env.observation.lower() == "full")), words)
+
+
+def _cell_table(things: NDArray[Any], with_agent: bool) -> NDArray[Any]:
+    """One-hot objects, colours and states, less the columns that add nothing for these things."""
+    seen = {tuple(cells.CHANNELS[byte]) for byte in things.view(np.uint8)} | {(0, 0, 0), (cells.EMPTY, 0, 0)}
+    seen |= {(kind, color, state) for kind, color, _ in seen if kind == cells.OPEN_DOOR for state in range(3)}
+    seen |= {(cells.AGENT, cells.RED, direction) for direction in range(4) if with_agent}
+    rows = np.array(sorted(seen)) @ _PLACES
+    codes = np.arange(_NUM_CODES)
+    kinds_and_states, colors = codes // 24 * 4 + codes % 4, codes // 4 % 6
+    kept = [np.ones(_NUM_CODES, bool)]
+    for values in (kinds_and_states, colors):
+        for value in np.unique(values[rows])[1:]:
+            if np.linalg.matrix_rank(np.array([*kept, values == value], float)[:, rows]) > len(kept):
+                kept.append(values == value)
+    return np.transpose(kept[1:])
+
+
+def _host(values: Any) -> Any:
+    return np.asarray(values, np.float32)

@@ -1,0 +1,190 @@
+"""Proximal policy optimisation. `update` is one whole iteration: collect, estimate advantages, learn.
+
+It is written for one seed on one device. `SEEDS` and `COPIES` name the axes over which it is mapped.
+"""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import equinox as eqx
+import jax
+import jax.numpy as jnp
+import optax
+from jax import Array, lax
+
+from voxgym.envs.base import AnyEnvironment, Observation
+from voxgym.grid import draws
+from voxgym.parallel import COPIES
+from voxgym.train.agent import Agent
+
+SEEDS = "seeds"
+
+
+@dataclass(frozen=True)
+class Config:
+    steps: int  # in all, for each seed
+    recurrent: bool = False
+    hidden: int = 64
+    num_envs: int = 64
+    horizon: int = 64  # steps of each world between updates
+    epochs: int = 2
+    minibatches: int = 4
+    learning_rate: float = 2e-3  # falls linearly to 0
+    discount: float = 0.99
+    gae_lambda: float = 0.95
+    advantage_floor: float = 0.01
+    clip: float = 0.2
+    entropy_weight: float = 0.01
+    value_weight: float = 0.5
+    max_grad_norm: float = 0.5
+
+    @property
+    def updates(self) -> int:
+        return -(-self.steps // (self.num_envs * self.horizon))
+
+    def optimizer(self) -> optax.GradientTransformation:
+        rate = optax.linear_schedule(self.learning_rate, 0, self.updates * self.epochs * self.minibatches)
+        return optax.chain(optax.clip_by_global_norm(self.max_grad_norm), optax.adam(rate, eps=1e-5))
+
+
+class Worlds(NamedTuple):
+    """Each field has one row for each world."""
+
+    number: Array
+    key: Array
+    obs: Observation
+    state: Any
+    memory: Array
+    running_return: Array
+
+
+class Learner(NamedTuple):
+    agent: Agent
+    optimizer_state: Any
+    worlds: Worlds
+
+
+class Trajectory(NamedTuple):
+    """Each field is `[horizon, worlds, ...]`."""
+
+    obs: Observation
+    action: Array
+    log_prob: Array
+    value: Array
+    reward: Array
+    value_past_limit: Array  # of the final observation where time ran out, and 0 elsewhere
+    ended: Array
+    episode_return: Array
+
+
+class Metrics(NamedTuple):
+    episodes: Array
+    total_return: Array
+    successes: Array  # episodes with a positive return
+    entropy: Array
+    value_loss: Array
+
+
+def update(config: Config, env: AnyEnvironment, params: Any, learner: Learner) -> tuple[Learner, Metrics]:
+    agent, optimizer_state, first_worlds = learner
+    worlds, trajectory = lax.scan(
+        lambda worlds, _: _collect_step(env, params, agent, worlds), first_worlds, length=config.horizon
+    )
+    advantages = _advantages(config, trajectory, _values(agent, worlds.obs, worlds.memory))
+
+    def in_minibatches(leaf: Array) -> Array:
+        """Whole worlds go together, so that memory can be replayed."""
+        groups = leaf.reshape(len(leaf), leaf.shape[1] // config.minibatches, config.minibatches, *leaf.shape[2:])
+        return jnp.moveaxis(groups, 2, 0)
+
+    def learn(carry: tuple[Agent, Any], number: Array) -> tuple[tuple[Agent, Any], Any]:
+        agent, optimizer_state = carry
+        minibatch = jax.tree.map(lambda leaf: leaf[number % config.minibatches], minibatches)
+        gradients, losses = lax.pmean(jax.grad(_loss, has_aux=True)(agent, config, *minibatch), COPIES)
+        changes, optimizer_state = config.optimizer().update(gradients, optimizer_state)
+        return (eqx.apply_updates(agent, changes), optimizer_state), losses
+
+    minibatches = jax.tree.map(in_minibatches, (trajectory, advantages, first_worlds.memory[None]))
+    numbers = jnp.arange(config.epochs * config.minibatches)
+    (agent, optimizer_state), (entropy, value_loss) = lax.scan(learn, (agent, optimizer_state), numbers)
+    agent = eqx.tree_at(lambda agent: agent.features, agent, agent.features.updated(trajectory.obs))
+
+    returns = jnp.where(trajectory.ended, trajectory.episode_return, 0)
+    episodes, total, successes = lax.psum((trajectory.ended.sum(), returns.sum(), (returns > 0).sum()), COPIES)
+    metrics = Metrics(episodes, total, successes, entropy.mean(), value_loss.mean())
+    return Learner(agent, optimizer_state, worlds), metrics
+
+
+def _collect_step(
+    env: AnyEnvironment, params: Any, agent: Agent, worlds: Worlds
+) -> tuple[Worlds, Trajectory]:
+    def step_one(world: Worlds) -> tuple[Worlds, Trajectory, Any]:
+        key, action_key, step_key = draws.split(world.key, 3)
+        thought, memory = agent.recall(agent.perceive(world.obs), world.memory)
+        action = agent.sample(action_key, thought)
+        obs, state, reward, terminated, truncated, info = env.step(
+            step_key, world.state, agent.to_env(action), env.params_of_copy(params, world.number)
+        )
+        reward, ended = reward.astype(jnp.float32), terminated | truncated
+        log_prob, total = agent.log_prob_and_entropy(thought, action)[0], world.running_return + reward
+        record = Trajectory(
+            world.obs, action, log_prob, agent.value(thought), reward, 0 * reward, ended, total
+        )
+        world = Worlds(world.number, key, obs, state, jnp.where(ended, 0, memory), jnp.where(ended, 0, total))
+        return world, record, (truncated & ~terminated, info["final_observation"], memory)
+
+    worlds, record, (ran_out, final_obs, memory) = jax.vmap(step_one)(worlds)
+    # A time limit is no real ending, so what would have followed is estimated. Most steps need no estimate.
+    estimates = lax.cond(
+        lax.pmax(ran_out.any(), SEEDS),
+        lambda: jnp.where(ran_out, _values(agent, final_obs, memory), 0),
+        lambda: record.value_past_limit,
+    )
+    return worlds, record._replace(value_past_limit=estimates)
+
+
+def _values(agent: Agent, obs: Observation, memory: Array) -> Array:
+    return jax.vmap(lambda obs, memory: agent.value(agent.recall(agent.perceive(obs), memory)[0]))(
+        obs, memory
+    )
+
+
+def _advantages(config: Config, trajectory: Trajectory, last_value: Array) -> Array:
+    """Generalised advantage estimation."""
+
+    def step_back(later: tuple[Array, Array], now: Trajectory) -> tuple[tuple[Array, Array], Array]:
+        later_value, later_advantage = later
+        error = (
+            now.reward + config.discount * jnp.where(now.ended, now.value_past_limit, later_value) - now.value
+        )
+        advantage = error + config.discount * config.gae_lambda * jnp.where(now.ended, 0, later_advantage)
+        return (now.value, advantage), advantage
+
+    return lax.scan(step_back, (last_value, jnp.zeros_like(last_value)), trajectory, reverse=True)[1]
+
+
+def _loss(agent: Agent, config: Config, batch: Trajectory, advantages: Array, first_memory: Array) -> Any:
+    def replay(memory: Array, step: tuple[Array, Array]) -> tuple[Array, Array]:
+        percepts, ended = step
+        thoughts, memory = jax.vmap(agent.recall)(percepts, memory)
+        return jnp.where(ended[:, None], 0, memory), thoughts
+
+    def for_each_step(function: Any, *arguments: Any) -> Any:
+        # One flat axis makes each layer one matrix product.
+        flat = jax.tree.map(lambda leaf: leaf.reshape(advantages.size, *leaf.shape[2:]), arguments)
+        return jax.tree.map(
+            lambda leaf: leaf.reshape(advantages.shape + leaf.shape[1:]), jax.vmap(function)(*flat)
+        )
+
+    thoughts = for_each_step(agent.perceive, batch.obs)
+    if config.recurrent:
+        thoughts = lax.scan(replay, first_memory[0], (thoughts, batch.ended))[1]
+    log_probs, entropies = for_each_step(agent.log_prob_and_entropy, thoughts, batch.action)
+    value_loss = 0.5 * ((for_each_step(agent.value, thoughts) - (batch.value + advantages)) ** 2).mean()
+
+    # The floor keeps a batch with no reward in it from turning the critic's noise into a strong signal.
+    weights = (advantages - advantages.mean()) / (advantages.std() + config.advantage_floor)
+    ratios = jnp.exp(log_probs - batch.log_prob)
+    gain = jnp.minimum(ratios * weights, jnp.clip(ratios, 1 - config.clip, 1 + config.clip) * weights).mean()
+    entropy = entropies.mean()
+    return -gain + config.value_weight * value_loss - config.entropy_weight * entropy, (entropy, value_loss)

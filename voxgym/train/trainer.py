@@ -1,0 +1,120 @@
+"""Runs `ppo.update` for several seeds, on every device, as one program."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import equinox as eqx
+import jax
+import numpy as np
+from jax.sharding import NamedSharding, PartitionSpec
+
+from voxgym import parallel
+from voxgym.adapters.seeding import next_key
+from voxgym.envs import keywords, spaces
+from voxgym.envs.base import AnyEnvironment
+from voxgym.train import ppo
+from voxgym.train.agent import Agent, initial_agent
+from voxgym.train.features import Features, fit_features
+
+_PER_WORLD = PartitionSpec(None, parallel.COPIES)
+_LAYOUT: Any = ppo.Learner(parallel.SHARED, parallel.SHARED, _PER_WORLD)  # type: ignore[arg-type]
+# With fewer worlds than this in a device's part of a minibatch, exchanging gradients takes most of the time.
+_FEWEST_WORLDS = 4
+
+
+def default_config(env: AnyEnvironment, params: Any, **changes: Any) -> ppo.Config:
+    """Settings that learn without tuning. A gridworld with a longer time limit trains for longer."""
+    if isinstance(env.action_space(params), spaces.Discrete):
+        settings: dict[str, Any] = {"steps": int(np.clip(12 * params.max_steps_in_episode**2, 1e6, 2e7))}
+    else:
+        settings = {
+            "steps": 1_000_000,
+            "num_envs": 128,
+            "epochs": 8,
+            "learning_rate": 1e-3,
+            "entropy_weight": 0,
+        }
+    config = ppo.Config(**settings | changes)
+    keywords.flags(config, "recurrent")
+    for name in ("steps", "hidden", "num_envs", "horizon", "epochs", "minibatches"):
+        keywords.integer(config, name, 1, 2**40 if name == "steps" else 2**20)
+    if config.num_envs % config.minibatches:
+        raise ValueError(f"the {config.num_envs} worlds must divide into {config.minibatches} minibatches")
+    return config
+
+
+def agent_shapes(env: AnyEnvironment, params: Any, features: Features, hidden: int, recurrent: bool) -> Agent:
+    def build(features: Features) -> Agent:
+        obs = env.observation_space(params).sample(jax.random.key(0))
+        return Agent(features, obs, env.action_space(params), hidden, recurrent)
+
+    shapes: Agent = eqx.filter_eval_shape(build, features)
+    return shapes
+
+
+class Trainer:
+    """Trains one agent for each seed.
+
+    Attributes:
+        learner: all that training changes, with a leading axis of seeds. Assign one to resume from it.
+    """
+
+    def __init__(self, env: AnyEnvironment, params: Any, config: ppo.Config, seeds: Sequence[int]) -> None:
+        env.check_num_envs(config.num_envs)
+        groups = config.num_envs // config.minibatches
+        self._mesh = parallel.mesh_dividing(
+            groups // _FEWEST_WORLDS if groups % _FEWEST_WORLDS == 0 else groups
+        )
+        self._params = jax.device_put(params, NamedSharding(self._mesh, parallel.SHARED))
+        for_seeds = jax.vmap(partial(ppo.update, config, env.program), (None, 0), axis_name=ppo.SEEDS)
+        sharded = parallel.on_mesh(
+            for_seeds, self._mesh, (parallel.SHARED, _LAYOUT), (_LAYOUT, parallel.SHARED)
+        )
+        self._update = jax.jit(sharded, donate_argnums=1)
+        self.learner = _first_learner(env, params, config, seeds)
+
+    @property
+    def learner(self) -> ppo.Learner:
+        learner: ppo.Learner = parallel.to_host(self._learner)
+        return learner
+
+    @learner.setter
+    def learner(self, learner: ppo.Learner) -> None:
+        self._learner = ppo.Learner(
+            *(
+                jax.device_put(part, NamedSharding(self._mesh, spec))
+                for part, spec in zip(learner, _LAYOUT, strict=True)
+            )
+        )
+
+    def update(self) -> ppo.Metrics:
+        """Runs one iteration, and returns its metrics with an entry for each seed."""
+        self._learner, metrics = self._update(self._params, self._learner)
+        return ppo.Metrics(*parallel.to_host(metrics))
+
+
+def _first_learner(env: AnyEnvironment, params: Any, config: ppo.Config, seeds: Sequence[int]) -> ppo.Learner:
+    def begin(key: Any, number: Any) -> Any:
+        chain, key = next_key(key)
+        return chain, *env.reset(key, env.params_of_copy(params, number))
+
+    generators = [np.random.default_rng(seed) for seed in seeds]
+    keys = np.concatenate(
+        [rng.integers(2**32, size=(config.num_envs, 2), dtype=np.uint32) for rng in generators]
+    )
+    numbers = np.tile(np.arange(config.num_envs, dtype=np.int32), len(seeds))
+    chains, obs, states = jax.device_get(jax.jit(jax.vmap(begin))(keys, numbers))
+    memories = np.zeros((len(keys), config.hidden * config.recurrent), np.float32)
+    worlds = ppo.Worlds(numbers, chains, obs, states, memories, np.zeros(len(keys), np.float32))  # type: ignore[arg-type]
+    worlds = jax.tree.map(lambda leaf: leaf.reshape(len(seeds), config.num_envs, *leaf.shape[1:]), worlds)
+
+    features = fit_features(env, params, obs, states)
+    shapes = agent_shapes(env, params, features, config.hidden, config.recurrent)
+    agents = jax.tree.map(
+        lambda *leaves: np.stack(leaves), *(initial_agent(shapes, features, rng) for rng in generators)
+    )
+    optimizer_shapes = jax.eval_shape(jax.vmap(config.optimizer().init), agents)
+    return ppo.Learner(
+        agents, jax.tree.map(lambda leaf: np.zeros(leaf.shape, leaf.dtype), optimizer_shapes), worlds
+    )
