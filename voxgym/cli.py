@@ -9,6 +9,7 @@ from voxgym import parallel, registry
 from voxgym.commands.check import check
 from voxgym.commands.design import design
 from voxgym.commands.errors import USER_ERRORS, one_line
+from voxgym.commands.evolve import evolve
 from voxgym.commands.play import play
 from voxgym.commands.rollout import rollout
 from voxgym.commands.show import show
@@ -27,7 +28,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[check, design, play, rollout, show, train],
+    commands=[check, design, evolve, play, rollout, show, train],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="voxgym")

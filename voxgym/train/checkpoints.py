@@ -14,6 +14,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from voxgym.envs.base import AnyEnvironment
+from voxgym.envs.voxel.gait import Wave
+from voxgym.rollout import Policy
 from voxgym.train.agent import Agent
 from voxgym.train.features import Features
 from voxgym.train.trainer import agent_shapes
@@ -71,8 +73,10 @@ def load(path: FilePath) -> Checkpoint:
     return Checkpoint(run, arrays)
 
 
-def load_policy(path: FilePath, env: AnyEnvironment, params: Any = None, seed: int | None = None) -> Agent:
+def load_policy(path: FilePath, env: AnyEnvironment, params: Any = None, seed: int | None = None) -> Policy:
     """The agent that `voxgym train` saved: that of `seed`, or the one with the best recent returns.
+
+    For `voxgym evolve`, the best robot's gait.
 
     Raises:
         ValueError: if the checkpoint is for another id, or for other observations or actions.
@@ -80,10 +84,10 @@ def load_policy(path: FilePath, env: AnyEnvironment, params: Any = None, seed: i
     checkpoint, params = load(path), env.params_or_default(params)
     run = checkpoint.run
     with fields.located(os.fspath(path)):
-        if run.get("command") != "train":
-            raise ValueError("this checkpoint was not made by `voxgym train`")
         if run["id"] != (env.id or env.name):
             raise ValueError(f"it was trained on {fields.shown(run['id'])}, not on {env.id or env.name!r}")
+        if run["command"] == "evolve":
+            return _best_gait(checkpoint, env.num_actions)
         if run["spaces"] != (needed := describe_spaces(env, params)):
             raise ValueError(f"it was trained with the spaces {run['spaces']}, and this env has {needed}")
         if seed is not None and seed not in run["seeds"]:
@@ -104,6 +108,15 @@ def describe_spaces(env: AnyEnvironment, params: Any) -> str:
     obs = jax.eval_shape(env.observation_space(params).sample, key)
     image = obs["image"] if isinstance(obs, dict) else obs
     return f"{'dict of ' * isinstance(obs, dict)}{list(image.shape)} -> {env.num_actions}"
+
+
+def _best_gait(checkpoint: Checkpoint, num_actions: int) -> Wave:
+    phases = checkpoint.arrays["gait/phases"]
+    if len(phases) != num_actions:
+        raise ValueError(
+            f"its gait is for the robot.json beside it, with {len(phases)} actions, not {num_actions}"
+        )
+    return Wave(phases, checkpoint.arrays["gait/period"])
 
 
 def _best_seed(checkpoint: Checkpoint) -> int:

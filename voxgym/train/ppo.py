@@ -94,7 +94,9 @@ def update(config: Config, env: AnyEnvironment, params: Any, learner: Learner) -
 
     def in_minibatches(leaf: Array) -> Array:
         """Whole worlds go together, so that memory can be replayed."""
-        groups = leaf.reshape(len(leaf), leaf.shape[1] // config.minibatches, config.minibatches, *leaf.shape[2:])
+        groups = leaf.reshape(
+            len(leaf), leaf.shape[1] // config.minibatches, config.minibatches, *leaf.shape[2:]
+        )
         return jnp.moveaxis(groups, 2, 0)
 
     def learn(carry: tuple[Agent, Any], number: Array) -> tuple[tuple[Agent, Any], Any]:
@@ -110,7 +112,9 @@ def update(config: Config, env: AnyEnvironment, params: Any, learner: Learner) -
     agent = eqx.tree_at(lambda agent: agent.features, agent, agent.features.updated(trajectory.obs))
 
     returns = jnp.where(trajectory.ended, trajectory.episode_return, 0)
-    episodes, total, successes = lax.psum((trajectory.ended.sum(), returns.sum(), (returns > 0).sum()), COPIES)
+    episodes, total, successes = lax.psum(
+        (trajectory.ended.sum(), returns.sum(), (returns > 0).sum()), COPIES
+    )
     metrics = Metrics(episodes, total, successes, entropy.mean(), value_loss.mean())
     return Learner(agent, optimizer_state, worlds), metrics
 

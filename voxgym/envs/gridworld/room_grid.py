@@ -12,6 +12,7 @@ from voxgym.envs.gridworld.compiler import shell
 from voxgym.envs.gridworld.level import Level
 from voxgym.envs.gridworld.state import GridParams
 from voxgym.grid import draws
+from voxgym.grid.fusion import stored
 
 Room = tuple[ArrayLike, ArrayLike]
 """A room's row and column."""
@@ -68,13 +69,13 @@ class RoomGrid:
         """Gives the agent a uniformly drawn pose in the room, among those that face no object or door."""
         level, side = self.level, self.room_size
         top, left = grid.room_top_left(side, *room)
-        padded = jnp.pad(level.map, 1, constant_values=WALL)
-
-        def shifted(down: int, right: int) -> Array:
-            return padded[1 + top + down :, 1 + left + right :][:side, :side].ravel()
-
-        ahead = jnp.stack([shifted(0, 1), shifted(1, 0), shifted(0, -1), shifted(-1, 0)])
-        poses = (shifted(0, 0) == EMPTY)[None] & cells.is_any(ahead, EMPTY, WALL)
+        places = (level.width * (top + np.arange(side)[:, None]) + left + np.arange(side)).ravel()
+        # Only a wall has a neighbour off the map, so clipping changes no pose.
+        around = np.clip(
+            places + np.array([[0], [1], [level.width], [-1], [-level.width]]), 0, len(level.cells) - 1
+        )
+        things = stored(stored(level.cells)[around])
+        poses = stored((things[:1] == EMPTY) & cells.is_any(things[1:], EMPTY, WALL))
         level.agent_dir, place = jnp.divmod(grid.random_index(level.next_key(), poses), side * side)
         level.agent_pos = grid.position_of(top + place // side, left + place % side)
 

@@ -1,10 +1,11 @@
-"""A gait that needs no training, to show how a robot moves."""
+"""Gaits that need no sensing: every actuator follows a sine wave."""
 
 from typing import Any
 
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
+from jax.typing import ArrayLike
 from numpy.typing import NDArray
 
 from voxgym.envs.base import pytree
@@ -18,12 +19,14 @@ _VERTICAL_LEAD = 0.25  # of a period, so that a foot is down for one half of its
 
 @pytree
 class Wave:
-    """A policy that stretches each actuator in turn, along the body."""
+    """A policy in which each actuator swings over its whole range, at a phase of its own."""
 
     phases: NDArray[np.float32]  # [actions], in periods
+    period: ArrayLike = _PERIOD  # steps
 
     @classmethod
     def along(cls, robot: WorldObject) -> "Wave":
+        """Stretches each actuator in turn along the body, which shows how an untrained robot moves."""
         phases = [
             lead - col / _WAVELENGTH
             for (_, col), kind in np.ndenumerate(robot.get_structure())
@@ -38,5 +41,5 @@ class Wave:
         return jnp.zeros((), jnp.int32)
 
     def act(self, key: Array, obs: Any, memory: Array) -> tuple[Array, Array]:
-        swing = (1 + jnp.sin(2 * np.pi * (memory / _PERIOD + self.phases))) / 2
+        swing = (1 + jnp.sin(2 * np.pi * (memory / self.period + self.phases))) / 2
         return MIN_ACTION + (MAX_ACTION - MIN_ACTION) * swing, memory + 1

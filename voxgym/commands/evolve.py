@@ -1,0 +1,35 @@
+"""`voxgym evolve`."""
+
+import click
+
+from voxgym import parallel
+from voxgym.commands.targets import resolve, takes_target
+from voxgym.commands.train import default_folder
+
+
+@click.command()
+@takes_target
+@click.option("--population", type=click.IntRange(2, 2**16), default=256, show_default=True)
+@click.option("--generations", type=click.IntRange(1), default=20, show_default=True)
+@click.option(
+    "--shape", type=click.IntRange(1, 32), nargs=2, default=(5, 5), metavar="ROWS COLS", show_default=True
+)
+@click.option("--out", metavar="DIR", help="The folder for the results.  [default: runs/NAME-evolved-seedN]")
+def evolve(
+    target: str,
+    options: tuple[str, ...],
+    seed: int,
+    population: int,
+    generations: int,
+    shape: tuple[int, int],
+    out: str | None,
+) -> None:
+    """Evolve a soft robot's body and gait. Run it again to resume a run that was cut short."""
+    from voxgym.train.evolve import evolve as run
+
+    env_id, keywords = resolve(target, options)
+    out = out or default_folder(f"{env_id}-evolved", seed)
+    score = run(env_id, keywords, out, size=population, generations=generations, shape=shape, seed=seed)
+    if parallel.is_first_host():
+        click.echo(f"wrote robot.json, checkpoint.npz, metrics.csv, curve.png and episode.gif in {out}")
+        click.echo(f"best return: {score:.4f}")
