@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 from voxgym import EvoWorld
-from voxgym.designer.gait import Wave
+from voxgym.envs.voxel.gait import Wave
 from voxgym.envs.base import pytree
 from voxgym.softbody.constants import VOXEL
 

@@ -39,7 +39,7 @@ def first_population(rng: np.random.Generator, size: int, shape: tuple[int, int]
     # Travelling waves already move a body, which phases drawn one by one seldom do.
     slopes = rng.uniform(-0.3, 0.3, (2, size, 1, 1))
     phases = (slopes * np.indices(shape)[:, None]).sum(axis=0) + rng.random((size, 1, 1)) * (bodies == V_ACT)
-    periods = np.exp(rng.uniform(*np.log(_PERIODS), size))
+    periods = np.exp(rng.uniform(np.log(_PERIODS[0]), np.log(_PERIODS[1]), size))
     return Population(bodies, phases.astype(np.float32), periods.astype(np.float32))
 
 
@@ -60,8 +60,7 @@ def next_population(rng: np.random.Generator, population: Population, returns: N
             np.float32
         ),
     )
-    for part, best in zip(children, population.take(ranking[0]), strict=True):
-        part[0] = best
+    children.bodies[0], children.phases[0], children.periods[0] = population.take(ranking[0])
     return children
 
 

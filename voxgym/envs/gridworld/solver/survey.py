@@ -37,5 +37,5 @@ def solvability(world: EvoWorld, effort: int = DEFAULT_EFFORT) -> tuple[str, str
         "solved",
         f"solvable from all {statuses.total()} sampled starts"
         if is_random
-        else f"solvable in {len(solution.actions)} steps",
+        else f"solvable in {len(solution.actions)} step{'s' * (len(solution.actions) != 1)}",
     )

@@ -1,0 +1,223 @@
+import csv
+import json
+import os
+import shlex
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pytest
+from click.testing import CliRunner
+from PIL import Image
+
+import voxgym
+from voxgym import parallel
+from voxgym.cli import main
+from voxgym.envs.base import Environment, Params, State
+from voxgym.envs.spaces import Box
+from voxgym.extras import needs_extra
+from voxgym.rollout import evaluate
+from voxgym.train import checkpoints, ppo
+from voxgym.train.trainer import Trainer, default_config
+
+FIXTURES = Path(__file__).parent / "fixtures"
+EMPTY = "MiniGrid-Empty-Random-5x5-v0"
+TRAIN = f"train {EMPTY} --steps 150000 --seeds 2 --out"
+
+
+def run(command, status=0):
+    result = CliRunner().invoke(main, command, catch_exceptions=False)
+    assert result.exit_code == status, result.output
+    return (result.stderr if status else result.stdout).splitlines()
+
+
+def start(command, devices, **options):
+    variables = os.environ | {"JAX_NUM_CPU_DEVICES": str(devices)}
+    return subprocess.Popen(
+        [sys.executable, "-m", "voxgym", *shlex.split(command)], env=variables, text=True, **options
+    )
+
+
+def assert_same_checkpoints(first, second):
+    np.testing.assert_equal(*(dict(checkpoints.load(path).arrays) for path in (first, second)))
+
+
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory):
+    out = tmp_path_factory.mktemp("finished")
+    return out, run(f"{TRAIN} {out}")
+
+
+@pytest.mark.xdist_group("finished")
+class TestARun:
+    def test_it_learns_and_writes_its_results(self, finished):
+        out, lines = finished
+        assert float(lines[-1].removeprefix("mean return: ")) > 0.9
+        rows = list(csv.DictReader((out / "metrics.csv").read_text().splitlines()))
+        assert [(row["seed"], row["steps"]) for row in rows[-2:]] == [("0", "151552"), ("1", "151552")]
+        assert rows[-1]["entropy"] != rows[-2]["entropy"]
+        for picture in ("curve.png", "episode.gif"):
+            with Image.open(out / picture) as image:
+                assert len(image.convert("RGB").getcolors(2**24)) > 3
+
+    def test_rollout_plays_its_policy_and_no_other_env_may(self, finished):
+        assert float(run(f"rollout {EMPTY} --envs 9 --policy {finished[0]}")[2].split()[-1]) > 0.9
+        assert (
+            f"trained on '{EMPTY}', not on 'MiniGrid-Unlock-v0'"
+            in run(f"rollout MiniGrid-Unlock-v0 --policy {finished[0]}", 1)[0]
+        )
+        assert "spaces" in run(f"rollout {EMPTY} -o agent_view_size=5 --policy {finished[0]}", 1)[0]
+
+    def test_killed_and_resumed_it_ends_the_same(self, finished, tmp_path):
+        with start(f"{TRAIN} {tmp_path}", devices=2, stderr=subprocess.DEVNULL) as process:
+            while not (tmp_path / "checkpoint.npz").exists():
+                assert process.poll() is None
+                time.sleep(0.002)
+            process.kill()
+        assert len(checkpoints.load(tmp_path).arrays["history/episodes"]) < 37
+        assert run(f"{TRAIN} {tmp_path}")[1:] == finished[1][1:]
+        assert_same_checkpoints(tmp_path, finished[0])
+        assert (tmp_path / "metrics.csv").read_text() == (finished[0] / "metrics.csv").read_text()
+
+    def test_two_hosts_end_as_two_devices_do(self, finished, tmp_path):
+        with socket.socket() as free:
+            free.bind(("127.0.0.1", 0))
+            address = f"127.0.0.1:{free.getsockname()[1]}"
+        commands = (
+            f"--coordinator {address} --hosts 2 --host-index {i} {TRAIN} {tmp_path}" for i in range(2)
+        )
+        hosts = [start(command, devices=1, stdout=subprocess.PIPE) for command in commands]
+        try:
+            outputs = [host.communicate(timeout=240)[0] for host in hosts]
+        finally:
+            for host in hosts:
+                host.kill()
+        assert [host.returncode for host in hosts] == [0, 0]
+        assert outputs[0].splitlines()[-1] == finished[1][-1]
+        assert "mean return" not in outputs[1]
+        assert_same_checkpoints(tmp_path, finished[0])
+
+    @pytest.mark.parametrize("other", ["--seed 5", "--recurrent", "-o size=6", "-o max_steps=50"])
+    def test_its_folder_is_not_given_to_another_run(self, finished, other):
+        before = (finished[0] / "checkpoint.npz").read_bytes()
+        assert "holds another run" in run(f"{TRAIN} {finished[0]} {other}", 1)[0]
+        assert (finished[0] / "checkpoint.npz").read_bytes() == before
+
+
+def test_a_folder_of_other_files_is_refused(tmp_path):
+    (tmp_path / "metrics.csv").write_text("mine")
+    assert "is not empty" in run(f"{TRAIN} {tmp_path}", 1)[0]
+
+
+def test_a_failed_save_leaves_the_last_checkpoint(tmp_path, monkeypatch):
+    def fail(_):
+        raise KeyboardInterrupt
+
+    checkpoints.save(tmp_path / "checkpoint.npz", {}, weights=np.ones(3))
+    monkeypatch.setattr(os, "fsync", fail)
+    with pytest.raises(KeyboardInterrupt):
+        checkpoints.save(tmp_path / "checkpoint.npz", {}, weights=np.zeros(3))
+    assert checkpoints.load(tmp_path).arrays["weights"].tolist() == [1, 1, 1]
+
+
+def test_damaged_pickled_and_newer_checkpoints_are_refused(tmp_path):
+    (tmp_path / "cut.npz").write_bytes((FIXTURES / "checkpoint-v1.npz").read_bytes()[:999])
+    np.savez(tmp_path / "pickled.npz", header=np.array({}))
+    np.savez(
+        tmp_path / "newer.npz", header=json.dumps({"format": checkpoints.FORMAT, "version": 2, "run": {}})
+    )
+    for name, cause in (("cut", "damaged"), ("pickled", "damaged"), ("newer", "version is 2")):
+        with pytest.raises(ValueError, match=f"{name}.npz: .*{cause}"):
+            checkpoints.load(tmp_path / f"{name}.npz")
+
+
+def test_format_version_1_still_plays_and_resumes():
+    env, params = voxgym.make(EMPTY)
+    path = FIXTURES / "checkpoint-v1.npz"
+    assert evaluate(env, params, checkpoints.load_policy(path, env), 16, seed=0).mean() > 0.9
+    checkpoint = checkpoints.load(path)
+    trainer = Trainer(env, params, ppo.Config(**checkpoint.run["config"]), checkpoint.run["seeds"])
+    trainer.learner = checkpoint.tree("learner", trainer.learner)
+    metrics = trainer.update()
+    assert metrics.total_return / metrics.episodes > 0.9
+
+
+def test_a_time_limit_bootstraps_and_an_ending_does_not():
+    config = ppo.Config(steps=1, discount=0.5, gae_lambda=1)
+    # Three worlds, whose first step is cut by time, ends, and goes on.
+    ended, past_limit = np.array([[1, 1, 0], [0, 0, 0]], bool), np.float32([[8, 0, 0], [0, 0, 0]])
+    zeros = np.zeros((2, 3), np.float32)
+    trajectory = ppo.Trajectory(zeros, zeros, zeros, zeros, zeros + 1, past_limit, ended, zeros)
+    assert ppo._advantages(config, trajectory, jnp.full(3, 4.0)).tolist() == [[5, 1, 2.5], [3, 3, 3]]
+
+
+class Treadmill(Environment):
+    """Pays 1 on every step, for ever, and shows nothing. Only the time limit stops it."""
+
+    def compile_world(self):
+        return Params(max_steps_in_episode=3)
+
+    def start(self, key, params):
+        return State(jnp.int32(0))
+
+    def advance(self, key, state, action, params):
+        return State(state.step_count + 1), jnp.float32(1), jnp.array(False), {}
+
+    def get_obs(self, state, params=None):
+        return jnp.ones(1)
+
+    def action_space(self, params=None):
+        return Box(0, 1, (1,), np.float32)
+
+    def observation_space(self, params=None):
+        return Box(0, 1, (1,), np.float32)
+
+
+def test_the_critic_learns_the_value_past_the_time_limit():
+    env = Treadmill()
+    config = default_config(
+        env, env.default_params, steps=40_000, num_envs=16, horizon=6, discount=0.8, learning_rate=0.02
+    )
+    trainer = Trainer(env, env.default_params, config, [0])
+    for _ in range(config.updates):
+        trainer.update()
+    agent = jax.tree.map(lambda leaf: jnp.asarray(leaf[0]), trainer.learner.agent)
+    assert agent.value(agent.perceive(jnp.ones(1))) == pytest.approx(1 / (1 - 0.8), rel=0.05)
+
+
+def test_memory_wins_where_the_cue_goes_out_of_sight():
+    env, params = voxgym.make("MiniGrid-MemoryS7-v0")
+    trainer = Trainer(env, params, config := default_config(env, params, recurrent=True), [0])
+    history = [trainer.update() for _ in range(config.updates)]
+    assert sum(one.total_return for one in history[-9:]) / sum(one.episodes for one in history[-9:]) > 0.93
+
+
+@pytest.mark.parametrize("count", [8, 7])
+def test_sharded_rollouts_equal_unsharded_ones(count):
+    env, params = voxgym.make("MiniGrid-Dynamic-Obstacles-5x5-v0", n_obstacles=1)
+
+    def play(key, params):
+        def step(state, key):
+            results = env.step(key, state, env.action_space().sample(key), params)
+            return results[1], results
+
+        return jax.lax.scan(step, env.reset(key, params)[1], jax.random.split(key, 30))[1]
+
+    keys = jax.random.split(jax.random.PRNGKey(0), count)
+    sharded = jax.jit(parallel.map_copies(play))(keys, params)
+    assert len(sharded[2].devices()) == 2
+    jax.tree.map(np.testing.assert_array_equal, sharded, jax.jit(jax.vmap(play, (0, None)))(keys, params))
+
+
+def test_a_batch_that_does_not_divide_is_refused():
+    assert "must divide into 4 minibatches" in run(f"train {EMPTY} --envs 6", 1)[0]
+
+
+def test_a_missing_extra_names_its_install_command():
+    with pytest.raises(ModuleNotFoundError, match=r'pip install ".\[train\]"'), needs_extra("train"):
+        import a_library_that_is_absent  # noqa: F401
