@@ -36,7 +36,7 @@ class Installation:
         self.versions: dict[str, str] = {}
         self.error: str | None = None
         try:
-            self._python = _install(library)
+            self._python = install(library)
             description = self._ask_worker("describe", {})
             self.names, self.versions = description["names"], description["versions"]
         except CommandError as error:
@@ -74,11 +74,11 @@ class Installation:
     ) -> Any:
         request = json.dumps({"package": self.library.package, **arguments})
         worker = (self._python, "-m", "benchmarks.worker")
-        output = _run(*worker, command, request, time_limit=time_limit, **variables)
+        output = run(*worker, command, request=request, time_limit=time_limit, **variables)
         return json.loads(output.splitlines()[-1])  # libraries may print before it
 
 
-def _install(library: Library) -> Path:
+def install(library: Library) -> Path:
     """Returns an interpreter that has the library. The peers' requirements conflict, so none is shared."""
     if not library.requirements:
         return Path(sys.executable)
@@ -86,17 +86,18 @@ def _install(library: Library) -> Path:
     python = venv / "bin" / "python"
     uv = (sys.executable, "-m", "uv", "--quiet")
     if not python.exists():
-        _run(*uv, "venv", "--no-project", "--clear", "--python", library.python or sys.executable, venv)
+        run(*uv, "venv", "--no-project", "--clear", "--python", library.python or sys.executable, venv)
     # Does nothing once installed, but completes an interrupted install and follows a changed pin.
-    _run(*uv, "pip", "install", "--python", python, *library.requirements)
+    run(*uv, "pip", "install", "--python", python, *library.requirements)
     return python
 
 
-def _run(*command: str | Path, time_limit: float | None = None, **variables: str) -> str:
+def run(*command: str | Path, request: str = "", time_limit: float | None = None, **variables: str) -> str:
     process = subprocess.run(
         command,
         cwd=HERE.parent,
         env=os.environ | CHILD_VARIABLES | variables,
+        input=request,
         capture_output=True,
         text=True,
         timeout=time_limit,

@@ -18,15 +18,25 @@ class Library:
     only_interface: Interface | None = None
     task_name: Callable[[str], str | None] = lambda task: task
     has_rgb_partial: bool = True
+    family: str | None = "gridworld"  # None for both
 
     def interface(self, workload: Workload) -> Interface:
         return self.only_interface or workload.interface
 
 
-VOXGYM = Library("voxgym", "voxgym")
+VOXGYM = Library("voxgym", "voxgym", family=None)
 # Each JAX peer is pinned to the release that suits it: the wrong one can cost NAVIX a factor of ten.
 PEERS = (
     Library("minigrid", "MiniGrid", ("minigrid==3.4.0",), only_interface="make"),
+    Library(
+        "evogym",
+        "EvoGym",
+        ("evogym==2.0.0", "setuptools<80"),
+        python="3.10",
+        only_interface="make",
+        has_rgb_partial=False,
+        family="voxel",
+    ),
     Library(
         "envpool",
         "EnvPool",

@@ -1,5 +1,7 @@
 """Times environments that are stepped from Python through Gymnasium's interfaces."""
 
+from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,30 +13,38 @@ from benchmarks.timing import time_rollouts
 ROLLOUT_STEPS = 32
 
 
-def time_single_env(env: Any, workload: Workload) -> Timing:
-    """Times one environment, reset by hand."""
+def draw_actions(rng: np.random.Generator, space: Any, shape: tuple[int, ...]) -> np.ndarray:
+    """Uniform actions of a discrete or a box space, Gymnasium's or voxgym's, with `shape` in front."""
+    if hasattr(space, "n"):
+        return rng.integers(space.n, size=shape, dtype=np.int32)
+    return rng.uniform(space.low, space.high, (*shape, *space.shape)).astype(space.dtype)
+
+
+def time_single_envs(envs: Sequence[Any], workload: Workload) -> Timing:
+    """Times environments one after another, reset by hand."""
     rng = np.random.default_rng(0)
-    num_actions = env.action_space.n
 
-    def draw_actions() -> list[int]:
-        return rng.integers(num_actions, size=ROLLOUT_STEPS).tolist()
+    def draw() -> list[list[Any]]:
+        drawn = (draw_actions(rng, env.action_space, (ROLLOUT_STEPS,)) for env in envs)
+        return [actions.tolist() if actions.ndim == 1 else list(actions) for actions in drawn]
 
-    def run(actions: list[int]) -> None:
-        for action in actions:
-            _, _, terminated, truncated, _ = env.step(action)
-            if terminated or truncated:
-                env.reset()
+    def run(actions_by_env: list[list[Any]]) -> None:
+        for env, actions in zip(envs, actions_by_env, strict=True):
+            for action in actions:
+                _, _, terminated, truncated, _ = env.step(action)
+                if terminated or truncated:
+                    env.reset()
 
-    env.reset(seed=0)
-    return Timing(time_rollouts(draw_actions, run, ROLLOUT_STEPS, workload.seconds), ROLLOUT_STEPS)
+    for env in envs:
+        env.reset(seed=0)
+    return Timing(time_rollouts(draw, run, ROLLOUT_STEPS * len(envs), workload.seconds), ROLLOUT_STEPS)
 
 
-def time_vector_env(envs: Any, num_actions: int, workload: Workload) -> Timing:
+def time_vector_env(envs: Any, single_action_space: Any, workload: Workload) -> Timing:
     """Times a batch that resets itself. The interface cannot set clocks, so the copies start together."""
-    rng = np.random.default_rng(0)
-
-    def draw_actions() -> np.ndarray:
-        return rng.integers(num_actions, size=(ROLLOUT_STEPS, workload.batch), dtype=np.int32)
+    draw = partial(
+        draw_actions, np.random.default_rng(0), single_action_space, (ROLLOUT_STEPS, workload.batch)
+    )
 
     def run(actions: np.ndarray) -> None:
         for batch_of_actions in actions:
@@ -42,4 +52,4 @@ def time_vector_env(envs: Any, num_actions: int, workload: Workload) -> Timing:
 
     envs.reset()
     steps = ROLLOUT_STEPS * workload.batch
-    return Timing(time_rollouts(draw_actions, run, steps, workload.seconds), ROLLOUT_STEPS)
+    return Timing(time_rollouts(draw, run, steps, workload.seconds), ROLLOUT_STEPS)

@@ -17,6 +17,7 @@ class Workload:
     observation: Literal["partial", "rgb_partial"]
     max_steps: int | None
     interface: Interface  # voxgym's; each peer has just one
+    bodies: tuple[list[list[int]], ...] = ()  # for voxel tasks: one, or one for each copy
 
     def episode_limit(self, keyword: str = "max_steps") -> dict[str, int]:
         """Returns the constructor keywords that cap episodes, or none to keep the task's own limit."""

@@ -52,10 +52,12 @@ class Report:
         episodes = (
             "the task's own time limit" if work.max_steps is None else f"at most {work.max_steps} steps"
         )
+        observations = "" if work.bodies else f"`{work.observation}` observations, "
         lines = [
             f"- Hardware: {self.hardware}; cores used: {len(work.cores)}",
-            f"- Work: batch {work.batch}, `{work.observation}` observations, random actions, {episodes}, "
+            f"- Work: batch {work.batch}, {observations}random actions, {episodes}, "
             f"voxgym's `{work.interface}` interface",
+            *_describe_bodies(work),
             f"- Rates: steps/s, the median of {REPEATS} repeats over at least {work.seconds:g} s",
         ]
         for package, versions in self.versions.items():
@@ -87,6 +89,13 @@ class Report:
             f"geometric mean {statistics.geometric_mean(ratios.values()):.2f}x, "
             f"minimum {ratios[worst]:.2f}x ({worst}). Compile time and peak memory are voxgym's."
         ]
+
+
+def _describe_bodies(work: Workload) -> list[str]:
+    if not work.bodies:
+        return []
+    size = len(work.bodies[0])
+    return [f"- Bodies: {len(work.bodies)}, random, {size} x {size}"]
 
 
 def describe_hardware() -> str:

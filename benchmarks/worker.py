@@ -37,4 +37,4 @@ def _runner(package: str) -> Any:
 
 if __name__ == "__main__":
     command = {"describe": describe, "measure": measure}[sys.argv[1]]
-    print(json.dumps(command(**json.loads(sys.argv[2]))))
+    print(json.dumps(command(**json.load(sys.stdin))))

@@ -20,4 +20,4 @@ def measure(name: str, workload: Workload) -> Timing:
         num_threads=len(workload.cores),
         **workload.episode_limit("max_episode_steps"),
     )
-    return time_vector_env(envs, envs.action_space.n, workload)
+    return time_vector_env(envs, envs.action_space, workload)

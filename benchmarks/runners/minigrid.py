@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import gymnasium
 from minigrid.wrappers import RGBImgPartialObsWrapper
 
-from benchmarks.python_loops import time_single_env
+from benchmarks.python_loops import time_single_envs
 from benchmarks.records import Timing, Workload
 
 
@@ -17,4 +17,4 @@ def measure(name: str, workload: Workload) -> Timing:
     env = gymnasium.make(name, **workload.episode_limit())
     if workload.observation == "rgb_partial":
         env = RGBImgPartialObsWrapper(env, tile_size=8)
-    return time_single_env(env, workload)
+    return time_single_envs([env], workload)

@@ -6,7 +6,7 @@ from typing import Any
 import jax
 import navix
 
-from benchmarks.jax_loop import JaxEnv, time_jax_env
+from benchmarks.jax_loop import Choices, JaxEnv, time_jax_env
 from benchmarks.records import Timing, Workload
 
 OBSERVATIONS = {
@@ -31,7 +31,7 @@ def measure(name: str, workload: Workload) -> Timing:
         reset=env.reset,
         step=step,
         set_clock=lambda timestep, clock: timestep.replace(t=clock),
-        num_actions=len(env.action_set),
+        action_space=Choices(len(env.action_set)),
         max_steps=env.max_steps,
         resets_on_every_step=True,
     )

@@ -7,7 +7,7 @@ import jax
 import xminigrid
 from xminigrid.wrappers import GymAutoResetWrapper
 
-from benchmarks.jax_loop import JaxEnv, time_jax_env
+from benchmarks.jax_loop import Choices, JaxEnv, time_jax_env
 from benchmarks.records import Timing, Workload
 
 
@@ -27,7 +27,7 @@ def measure(name: str, workload: Workload) -> Timing:
         reset=lambda key: env.reset(params, key),
         step=step,
         set_clock=lambda timestep, clock: timestep.replace(state=timestep.state.replace(step_num=clock)),
-        num_actions=env.num_actions(params),
+        action_space=Choices(env.num_actions(params)),
         max_steps=params.max_steps,
         resets_on_every_step=True,
     )

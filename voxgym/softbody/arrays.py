@@ -12,6 +12,9 @@ from jax import lax
 AnyArray = Any
 """A JAX array in a step, or a NumPy array where the compiler runs the same code on the host."""
 
+TINY = 1e-20
+"""Added to a squared length, it keeps values and gradients finite for the empty springs that pad a body."""
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
@@ -66,8 +69,7 @@ def dot(first: AnyArray, second: AnyArray) -> AnyArray:
 
 
 def inverse_length(vectors: AnyArray) -> AnyArray:
-    """Finite, with a finite gradient, even for the empty springs that pad a body."""
-    squared = dot(vectors, vectors) + 1e-20
+    squared = dot(vectors, vectors) + TINY
     return 1 / np.sqrt(squared) if namespace(vectors) is np else lax.rsqrt(squared)
 
 

@@ -65,7 +65,10 @@ def sample_robot(
 
 def checked_robot(body: ArrayLike, connections: ArrayLike | None, x: int, y: int) -> Shape:
     """The body with its array's bottom left corner at `(x, y)`, or a `ValueError` that says why not."""
-    types = np.asarray(body)
+    try:
+        types = np.asarray(body)
+    except ValueError:  # rows of several lengths
+        types = np.empty(0)
     if types.ndim != 2 or types.dtype.kind not in "iuf":
         raise fields.refusal("a body", "a two-dimensional array of voxel types", body)
     if (unknown := types[~np.isin(types, range(CONTRACTILE + 1))]).size:

@@ -9,11 +9,11 @@ from numpy.typing import DTypeLike, NDArray
 
 from voxgym.softbody import rigid
 from voxgym.softbody.bodies import has_actuator
-from voxgym.softbody.constants import DIAGONAL, VOXEL
+from voxgym.softbody.constants import DIAGONAL, LEFT, TOP, VOXEL
 from voxgym.softbody.contacts import contacts_at_rest
-from voxgym.softbody.layout import Layout, Span, Template, as_sets
+from voxgym.softbody.layout import Indices, Layout, Span, Template, as_sets
 from voxgym.softbody.mesh import Flags, Floats, Ints, Mesh, Shape
-from voxgym.softbody.scene import Body, Matter, Scene
+from voxgym.softbody.scene import Body, Frame, Matter, Scene
 from voxgym.softbody.scenery import Piece, split
 from voxgym.softbody.sensors import frame_of
 from voxgym.softbody.step import ORIGIN_STEP, require_dtype
@@ -78,15 +78,18 @@ def compile_scene(
         ),
         terrain if dtype == np.float64 else terrain._replace(bounds=None),
         scenery - shift,
-        {
-            piece.mesh.shape.name: frame_of(piece.positions)
-            for piece in pieces[0]
-            if piece.mesh.shape.name in tracked
-        },
+        {name: _frames(pieces, name) for name in tracked},
         origin,
     )
     narrowed: Scene = jax.tree.map(lambda leaf: _narrow(leaf, dtype), scene)
     return narrowed
+
+
+def _frames(arrangements: Sequence[Sequence[Piece]], name: str) -> Frame:
+    frames = [
+        frame_of(piece.positions) for own in arrangements for piece in own if piece.mesh.shape.name == name
+    ]
+    return Frame(*map(np.stack, zip(*frames, strict=True)))
 
 
 def _narrow(leaf: Any, dtype: np.dtype[Any]) -> NDArray[Any]:
@@ -149,6 +152,8 @@ class _Fitter:
         slot_of = np.zeros(len(mesh.fixed), int)
         slot_of[points] = slots
         ends = slot_of[mesh.spring_ends()]
+        shared_sides = ends[mesh.sides[voxels]]
+        shared_sides[:, [TOP, LEFT]] = shared_sides[:, [TOP, LEFT], ::-1]
         self._spans.append(span)
         if has_actuator(mesh.types):
             self._robots.append(span)
@@ -159,7 +164,7 @@ class _Fitter:
             ),
             "twins": np.tile(slots[:, None], len(self._template.twins)),
             "corners": slot_of[mesh.corners[voxels]],
-            "shared_sides": ends[mesh.sides[voxels]],
+            "shared_sides": shared_sides,
             "places": mesh.places[:, voxels].T,
             "owners": np.full(len(voxels), len(self._spans)),
             "meets_terrain": mesh.types[voxels] != FIXED,
@@ -221,7 +226,7 @@ class _Fitter:
         )
 
 
-def _may_touch(points: Ints, corners: Ints, has_surface: Flags) -> NDArray[np.uint16]:
+def _may_touch(points: Ints, corners: Indices, has_surface: Flags) -> NDArray[np.uint16]:
     """A slot meets each surface voxel that does not have its point for a corner."""
     apart = np.tile(has_surface, (points.max() + 2, 1))
     apart[points[corners], np.arange(len(has_surface))] = False

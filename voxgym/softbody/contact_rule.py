@@ -1,6 +1,8 @@
 """The force between a corner of one voxel and another voxel. Arrays end with a list of such pairs."""
 
-from voxgym.softbody.arrays import AnyArray, cross, dot, inverse_length, kernel, namespace
+import numpy as np
+
+from voxgym.softbody.arrays import AnyArray, cross, dot, inverse_length, kernel, namespace, rows
 from voxgym.softbody.constants import (
     CONTACT_DAMPING,
     CONTACT_DEPTH_OFFSET,
@@ -15,6 +17,10 @@ CORNER, ARMS, VOXEL_CORNERS = 0, ((1, 2), (3, 4)), (5, 6, 7, 8)
 
 NO_SIDE = -1
 
+# Arms and sides run rightwards or downwards, as in the original. Where two voxels are hinged at a point, the
+# direction decides whether their crossing there is exact or left to rounding.
+_SIDE_ENDS = np.array([[0, 1, 3, 0], [1, 2, 2, 3]], np.int32)
+
 
 def pushing_side(points: AnyArray, surface: AnyArray) -> AnyArray:
     """The side of the other voxel that pushes the corner out, or `NO_SIDE`. `points` is `[2, 9, pairs]`."""
@@ -25,18 +31,24 @@ def pushing_side(points: AnyArray, surface: AnyArray) -> AnyArray:
 def _crossed_sides(points: AnyArray) -> AnyArray:
     """`[4, pairs]`, 1 where an arm crosses that side, else 0."""
     xp = namespace(points)
-    starts = points[:, VOXEL_CORNERS[0] :]
-    sides = xp.roll(starts, -1, axis=1) - starts
+    starts, ends = (rows(points, VOXEL_CORNERS[0] + corners) for corners in _SIDE_ENDS)
+    sides = ends - starts
     crossed = False
     for first, second in ARMS:
         arm, gap = (points[:, second] - points[:, first])[:, None], starts - points[:, first, None]
-        turn = cross(arm, sides)
+        turn = _plain_cross(arm, sides)
         meets = abs(turn) >= MIN_CROSSING
-        for along in (cross(gap, sides), cross(gap, arm)):
+        for along in (_plain_cross(gap, sides), _plain_cross(gap, arm)):
             along = xp.where(turn < 0, -along, along)
             meets &= (along >= 0) & (along <= abs(turn))
         crossed |= meets
     return xp.where(crossed, xp.int32(1), xp.int32(0))
+
+
+def _plain_cross(first: AnyArray, second: AnyArray) -> AnyArray:
+    """Zero for equal vectors, which a fused multiply-add would spoil."""
+    left, right = first[0] * second[1], first[1] * second[0]
+    return namespace(left).where(left == right, 0, left - right)
 
 
 @kernel
@@ -65,7 +77,8 @@ def contact_forces(x: AnyArray, u: AnyArray, friction: AnyArray, weights: AnyArr
         weights: `[pairs]`, how many times each contact counts.
     """
     tangent = _tangent(x)
-    return _shares(u, tangent, *_push_and_grip(x, u, tangent, friction), weights)
+    push, grip = _push_and_grip(x, u, tangent, friction)
+    return _shares(u, tangent, push, grip, weights)
 
 
 @kernel

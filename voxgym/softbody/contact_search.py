@@ -1,8 +1,8 @@
 """Finds, in every substep, each corner that may lie in a voxel. Nothing is cached, so nothing is missed.
 
 The result is a table of bits, `[1 + words, 4, voxels, worlds]`, with a row for each corner of each
-simulated voxel. The first word concerns the 3 x 3 terrain cells about that voxel: nine bits for the corner
-lying in a cell, then nine for the cell's corner of the same name lying in the voxel. The other words have
+simulated voxel. The first word concerns the 4 x 4 terrain cells about that voxel: 16 bits for the corner
+lying in a cell, then 16 for the cell's corner of the same name lying in the voxel. The other words have
 a bit for each simulated voxel.
 """
 
@@ -11,18 +11,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from voxgym.softbody.arrays import AnyArray, greater, kernel, lesser, namespace, rows, take
+from voxgym.softbody.arrays import AnyArray, greater, kernel, lesser, namespace, rows, take, total
 from voxgym.softbody.constants import VOXEL
 from voxgym.softbody.layout import Layout, set_members
 from voxgym.softbody.scene import Matter
-from voxgym.softbody.terrain import AROUND_MASK, Terrain, cell_index
+from voxgym.softbody.terrain import AROUND_MASK, WINDOW, Terrain, cell_index
 
-CELLS_AROUND = 9
-WIDEST_BOX = 1.99 * VOXEL
-"""A voxel any wider could reach past the cells about it. The strain limit keeps it near 1.77 voxels."""
+CELLS_AROUND = WINDOW**2
+WIDEST_BOX = 2.99 * VOXEL
+"""A voxel any wider could reach past the cells about it. The strain limit keeps most under 1.8 voxels."""
 
 _TICKS = 2.0**13
-_NODE_TO_CELL_SHIFTS = np.array([1, 0, 3, 4], np.uint32)
+_NODE_TO_CELL_SHIFTS = np.array([1, 0, WINDOW, WINDOW + 1], np.uint32)
 
 Pair = tuple[AnyArray, AnyArray]
 
@@ -64,15 +64,15 @@ def search(
     boxes: Boxes,
     wanted: AnyArray,
 ) -> tuple[AnyArray, Pair]:
-    """Returns the table for the `wanted` worlds, and the cell under each voxel's middle, from the origin."""
-    cells = _middle_cells(boxes)
-    codes = _codes(terrain, _indices(terrain, whereabouts, cells))
+    """Returns the table for the `wanted` worlds, and the node nearest each voxel, from the origin."""
+    nodes = _nearest_nodes(boxes)
+    codes = _codes(terrain, _indices(terrain, whereabouts, nodes))
     searched = _searched(matter.surface, wanted)
     with_terrain = _against_terrain(
-        layout, x, cells, *_terrain_in_reach(layout, searched, boxes, cells, codes)
+        layout, x, nodes, *_terrain_in_reach(layout, searched, boxes, nodes, codes)
     )
     by_slot = _slots_in_boxes(*_in_ticks(x, boxes), matter.may_touch)
-    return _table(with_terrain, _against_voxels(layout, searched, by_slot)), cells
+    return _table(layout, searched, with_terrain, by_slot), nodes
 
 
 @kernel
@@ -113,15 +113,15 @@ def _slots_in_boxes(x: Pair, starts: Pair, widths: Pair, may_touch: AnyArray) ->
 
 
 @kernel
-def _middle_cells(boxes: Boxes) -> Pair:
+def _nearest_nodes(boxes: Boxes) -> Pair:
     xp = namespace(boxes)
-    x, y = (xp.floor((low + high) * (0.5 / VOXEL)) for low, high in zip(*boxes, strict=True))
+    x, y = (xp.floor((low + high) * (0.5 / VOXEL) + 0.5) for low, high in zip(*boxes, strict=True))
     return x, y
 
 
 @kernel
-def _indices(terrain: Terrain, whereabouts: Whereabouts, cells: Pair) -> AnyArray:
-    x, y = (cells[axis].astype(np.int32) + whereabouts.origin[axis][None] for axis in range(2))
+def _indices(terrain: Terrain, whereabouts: Whereabouts, nodes: Pair) -> AnyArray:
+    x, y = (nodes[axis].astype(np.int32) + whereabouts.origin[axis][None] for axis in range(2))
     return cell_index(terrain, x, y, whereabouts.arrangement[None])
 
 
@@ -131,46 +131,49 @@ def _codes(terrain: Terrain, indices: AnyArray) -> AnyArray:
 
 
 @kernel
-def _terrain_in_reach(layout: Layout, searched: AnyArray, boxes: Boxes, cells: Pair, codes: AnyArray) -> Pair:
-    """The cells about each voxel that have a surface, and the middle cell's nodes that lie in its box."""
+def _terrain_in_reach(layout: Layout, searched: AnyArray, boxes: Boxes, nodes: Pair, codes: AnyArray) -> Pair:
+    """The cells about each voxel that have a surface, and the window's inner nodes that lie in its box."""
     masks = np.where(layout.meets_terrain, AROUND_MASK, 0).astype(np.uint32)[:, None]
     around = codes.astype(np.uint32) & masks & searched
 
     def nodes_along(axis: int, stride: int) -> AnyArray:
-        low, high = (side[axis] * (1 / VOXEL) - cells[axis] for side in boxes)
-        slack = _slack(cells[axis])
-        return _bit(low <= slack, 0) | _bit(high >= 1 - slack, stride)
+        low, high = (side[axis] * (1 / VOXEL) - nodes[axis] for side in boxes)
+        slack = _slack(nodes[axis])
+        return total(
+            [_bit((low - slack <= at) & (high + slack >= at), (at + 1) * stride) for at in (-1, 0, 1)]
+        )
 
-    return around, nodes_along(0, 1) * nodes_along(1, 3)
+    return around, nodes_along(0, 1) * nodes_along(1, WINDOW)
 
 
 @kernel
-def _against_terrain(layout: Layout, x: Pair, cells: Pair, around: AnyArray, nodes: AnyArray) -> AnyArray:
+def _against_terrain(layout: Layout, x: Pair, nodes: Pair, around: AnyArray, in_box: AnyArray) -> AnyArray:
     def cells_along(axis: int, stride: int) -> AnyArray:
-        offset = rows(x[axis], layout.corners) * (1 / VOXEL) - cells[axis][None]
-        slack = _slack(cells[axis])[None]
-        middle = _bit(abs(offset - 0.5) <= 0.5 + slack, stride)
-        return _bit(offset <= slack, 0) | middle | _bit(offset >= 1 - slack, 2 * stride)
+        offset = rows(x[axis], layout.corners) * (1 / VOXEL) - nodes[axis][None]
+        reach = 0.5 + _slack(nodes[axis])[None]
+        return total([_bit(abs(offset - (cell - 1.5)) <= reach, cell * stride) for cell in range(WINDOW)])
 
-    corner_in_cell = cells_along(0, 1) * cells_along(1, 3) & around[None]
-    cell_in_voxel = nodes[None] << _NODE_TO_CELL_SHIFTS[:, None, None] & around[None]
+    corner_in_cell = cells_along(0, 1) * cells_along(1, WINDOW) & around[None]
+    cell_in_voxel = in_box[None] << _NODE_TO_CELL_SHIFTS[:, None, None] & around[None]
     return corner_in_cell | cell_in_voxel << CELLS_AROUND
 
 
 @kernel
-def _against_voxels(layout: Layout, searched: AnyArray, by_slot: AnyArray) -> AnyArray:
-    low, high = (rows(by_slot[half::2], layout.corners).astype(np.uint32) for half in range(2))
-    return (low | high << set_members(layout.num_voxels).shape[1]) & searched[None, None]
+def _table(layout: Layout, searched: AnyArray, with_terrain: AnyArray, by_slot: AnyArray) -> AnyArray:
+    """Gives each corner its slot's sets, two to a word, behind the terrain's word."""
+    sets, slots, worlds = by_slot.shape
+    words = np.arange(-1, sets // 2, dtype=np.int32)[:, None, None]
+    first = (2 * slots * words.clip(0) + layout.corners).ravel()
+    low, high = (
+        rows(by_slot.reshape(-1, worlds), first + half * slots).astype(np.uint32) for half in range(2)
+    )
+    joined = (low | high << set_members(layout.num_voxels).shape[1]).reshape(-1, *with_terrain.shape)
+    return namespace(by_slot).where(words[..., None] < 0, with_terrain[None], joined & searched[None, None])
 
 
-@kernel
-def _table(with_terrain: AnyArray, with_voxels: AnyArray) -> AnyArray:
-    return namespace(with_voxels).concatenate([with_terrain[None], with_voxels])
-
-
-def _slack(cells: AnyArray) -> AnyArray:
+def _slack(nodes: AnyArray) -> AnyArray:
     """In voxels. It covers rounding, so that the contact rule alone decides ties."""
-    return (abs(cells) + 2) * (8 * float(np.finfo(cells.dtype).eps))
+    return (abs(nodes) + 2) * (8 * float(np.finfo(nodes.dtype).eps))
 
 
 def _bit(flags: AnyArray, place: int) -> AnyArray:

@@ -43,7 +43,7 @@ class Layout:
     natural_lengths: Floats  # [springs]
     twins: Indices  # [twins, slots], the other slots on the same lattice node, or the slot itself
     corners: Indices  # [4, voxels]
-    shared_sides: Indices  # [2, 4, voxels], the ends of each side when it has a link
+    shared_sides: Indices  # [2, 4, voxels], the clockwise ends of each side when it has a link
     places: Indices  # [2, voxels], row and column within the object
     owners: Indices  # [voxels], each object's number, from 1
     meets_terrain: NDArray[np.bool_]  # [voxels], false for the fixed voxels that hold scenery

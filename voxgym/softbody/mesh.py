@@ -123,7 +123,8 @@ class Mesh:
     def spring_ends(self) -> Ints:
         """`[springs, 2]` points."""
         voxels, corners = ([spring[field] for spring in self.springs] for field in (0, 1))
-        return self.corners[np.array(voxels)[:, None], np.array(corners)]
+        ends: Ints = self.corners[np.array(voxels)[:, None], np.array(corners)]
+        return ends
 
     def _linked_neighbours(self) -> list[list[int | None]]:
         places = self.places.T.tolist()

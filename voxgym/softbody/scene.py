@@ -81,12 +81,13 @@ class Scene(NamedTuple):
     body: Body
     terrain: Terrain
     scenery: AnyArray  # f[arrangements, 2, scenery's points], at rest, from `origin`
-    frames: dict[str, Frame]  # of the tracked objects
+    frames: dict[str, Frame]  # of the tracked objects, with a first axis of arrangements
     origin: AnyArray  # i32[2], the first `Motion.origin`
 
     @property
     def dtype(self) -> np.dtype[Any]:
-        return np.dtype(self.scenery.dtype)
+        dtype: np.dtype[Any] = self.scenery.dtype
+        return dtype
 
 
 class Motion(NamedTuple):

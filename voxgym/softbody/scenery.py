@@ -1,7 +1,7 @@
 """Sorts the objects around the robot into terrain, which is looked up, and scenery, which is simulated."""
 
 from collections.abc import Collection, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -47,7 +47,7 @@ def split(shapes: Sequence[Shape], tracked: Collection[str]) -> tuple[list[Piece
         if whole or np.isin(shape.types, (RIGID, SOFT)).any():
             mesh = Mesh(shape)
             # A fixed voxel that holds a loose one feels its pull within each Runge-Kutta step.
-            anchors = np.isin(mesh.corners, mesh.corners[mesh.types != FIXED]).any(axis=1)
+            anchors: Any = np.isin(mesh.corners, mesh.corners[mesh.types != FIXED]).any(axis=1)
             pieces[shape.name] = Piece(mesh, anchors | whole)
     _add_voxels_that_touch_anchors(shapes, pieces)
 
@@ -65,14 +65,14 @@ def _add_voxels_that_touch_anchors(shapes: Sequence[Shape], pieces: dict[str, Pi
     """Simulated fixed voxels ignore the terrain, so it must hold none that touches one without a link."""
     points_at: dict[tuple[int, int], set[tuple[str, int]]] = {}
     for name, (mesh, voxels) in pieces.items():
-        for voxel in np.flatnonzero(voxels & (mesh.types == FIXED)):
+        for voxel in np.flatnonzero(voxels & (mesh.types == FIXED)).tolist():
             for node, point in _corners(mesh, voxel):
                 points_at.setdefault(node, set()).add((name, point))
     for shape in shapes if points_at else ():
         mesh, voxels = pieces.get(shape.name) or Piece(
             Mesh(shape), np.zeros(np.count_nonzero(shape.types), bool)
         )
-        for voxel in np.flatnonzero(~voxels):
+        for voxel in np.flatnonzero(~voxels).tolist():
             corners = _corners(mesh, voxel)
             voxels[voxel] = any(points_at.get(node, set()) - {(shape.name, point)} for node, point in corners)
         if voxels.any():

@@ -39,7 +39,8 @@ class Reading:
     def of_object(cls, scene: Scene, motion: Motion, name: str) -> Self:
         """The object must be one that the scene tracks."""
         points = scene.layout.span(name).points
-        return cls(motion, slice(points.start, points.stop), jnp.int32(len(points)), scene.frames[name])
+        frame = Frame(*(take(table, motion.arrangement) for table in scene.frames[name]))
+        return cls(motion, slice(points.start, points.stop), jnp.int32(len(points)), frame)
 
     @property
     def present(self) -> Array:

@@ -6,7 +6,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from voxgym.softbody.arrays import dot, greater, inverse_length, kernel, lesser, rows, total
+from voxgym.softbody.arrays import TINY, dot, greater, inverse_length, kernel, lesser, rows, total
 from voxgym.softbody.constants import (
     DRAG,
     PLANE_FRICTION,
@@ -33,11 +33,10 @@ class Surroundings(NamedTuple):
 
 
 @kernel
-def rest_lengths(layout: Layout, x: Vectors, stiffness: Array, goals: Array) -> Array:
-    """Each spring's rest length, which goes only a little way to its goal, times its stiffness."""
-    spans = _spans(layout, x)
-    length = jnp.sqrt(dot(spans, spans) + 1e-20)
-    return stiffness * (length + REST_LENGTH_PULL * (goals - length))
+def rest_lengths(layout: Layout, x: Vectors, goals: Array) -> Array:
+    """Each spring's rest length, which goes only a little way to its goal."""
+    length = _length(_spans(layout, x))
+    return length + REST_LENGTH_PULL * (goals - length)
 
 
 def integrate(
@@ -81,6 +80,10 @@ def _spans(layout: Layout, x: Vectors) -> Vectors:
     return rows(x[0], second) - rows(x[0], first), rows(x[1], second) - rows(x[1], first)
 
 
+def _length(spans: Vectors) -> Array:
+    return jnp.sqrt(dot(spans, spans) + TINY)
+
+
 def _welded(layout: Layout, welds: Array, values: Array) -> Array:
     """Gives each slot the sum over all the slots of its point."""
     welded: Array = values + total([welds[k] * rows(values, twins) for k, twins in enumerate(layout.twins)])
@@ -90,7 +93,12 @@ def _welded(layout: Layout, welds: Array, values: Array) -> Array:
 @kernel
 def _tensions(layout: Layout, x: Vectors, stiffness: Array, rest: Array) -> Array:
     """Each spring's force over its length."""
-    tensions: Array = stiffness - rest * inverse_length(_spans(layout, x))
+    spans = _spans(layout, x)
+    if rest.dtype == np.float64:
+        # Slower, but exactly zero at rest. A falling object then keeps its x to the last bit, as the
+        # original's does, and meets the edge of a voxel in the same way.
+        return (_length(spans) - rest) * stiffness / _length(spans)
+    tensions: Array = stiffness * (1 - rest * inverse_length(spans))
     return tensions
 
 

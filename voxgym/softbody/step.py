@@ -26,7 +26,7 @@ class Outcome(NamedTuple):
 
     motion: Motion
     self_collision: Array  # bool[]
-    blew_up: Array  # bool[], a value that is not finite, or a voxel torn to twice its size
+    blew_up: Array  # bool[], a value that is not finite, or a voxel torn to three times its size
 
 
 def require_dtype(dtype: np.dtype[Any]) -> None:
@@ -61,7 +61,7 @@ def advance(scene: Scene, physics: Physics, motion: Motion, action: Array) -> Ou
     blew_up = faults.torn | ~jnp.isfinite(x + v).all()
     abandoned = faults.self_collision | blew_up
     motion = jax.tree.map(lambda before, after: jnp.where(abandoned, before, after), motion, moved)
-    return Outcome(motion, faults.self_collision, blew_up & ~faults.self_collision)
+    return Outcome(motion, faults.self_collision, blew_up)
 
 
 def _goal_lengths(scene: Scene, action: Array) -> Array:

@@ -60,7 +60,7 @@ def play_step(
         boxes = voxel_boxes(layout, lax.stop_gradient(x))
         at_rest = context.untouched & (number == 0)
         pushes = contacts(layout, matter, terrain, whereabouts, boxes, x, u, physics.friction, at_rest)
-        rest = rest_lengths(layout, x, matter.stiffness, inputs.goals)
+        rest = rest_lengths(layout, x, inputs.goals)
         moved, v = integrate(layout, matter, surroundings, x, v, rest, pushes)
         moved = limit_rigid_sides(limit_strain(layout, matter, moved))
         u = _measured_velocities(x, moved)

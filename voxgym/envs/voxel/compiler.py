@@ -45,7 +45,9 @@ def compile_voxel_world(
 
 def _checked_dtype(dtype: Any) -> str:
     name = getattr(dtype, "__name__", None) or (str(dtype) if isinstance(dtype, np.dtype) else dtype)
-    return fields.word(name, "dtype", ("float32", "float64"))
+    if name not in ("float32", "float64"):
+        raise fields.refusal("dtype", "one of float32, float64", dtype)
+    return str(name)
 
 
 def _checked_physics(physics: Physics, dtype: np.dtype[Any]) -> Physics:

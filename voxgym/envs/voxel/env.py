@@ -25,7 +25,7 @@ from voxgym.envs.voxel.state import Moment, VoxelParams, VoxelState
 from voxgym.render.voxel import draw_frame
 from voxgym.render.voxel_pixels import draw_pixels
 from voxgym.softbody import Physics
-from voxgym.softbody.arrays import take
+from voxgym.softbody.arrays import AnyArray, take
 from voxgym.softbody.constants import MAX_ACTION, MIN_ACTION
 from voxgym.softbody.step import require_dtype
 from voxgym.worlds import EvoWorld
@@ -125,7 +125,7 @@ class VoxelEnv(Environment[VoxelState, VoxelParams]):
             )
 
     def start(self, key: Array, params: VoxelParams) -> VoxelState:
-        scene = _one_scene(params)
+        scene = self._one_scene(params)
         arrangement_key, memory_key = jax.random.split(key)
         count = len(scene.scenery)
         arrangement = jax.random.randint(arrangement_key, (), 0, count, jnp.int32) if count > 1 else 0
@@ -139,7 +139,7 @@ class VoxelEnv(Environment[VoxelState, VoxelParams]):
         if action.shape != state.action.shape:
             raise ValueError(f"the action must have shape {state.action.shape}, not {action.shape}")
         action = action.astype(params.scene.dtype)
-        outcome = softbody.advance(_one_scene(params), params.physics, state.motion, action)
+        outcome = softbody.advance(self._one_scene(params), params.physics, state.motion, action)
         return self.conclude(state, action, outcome, params)
 
     def conclude(
@@ -177,7 +177,7 @@ class VoxelEnv(Environment[VoxelState, VoxelParams]):
         parts = self.observation_parts(params) if self.pixels is None else ()
         return observations.slices(parts, params.plan.num_points)
 
-    def observation_mask(self, params: VoxelParams | None = None) -> Array:
+    def observation_mask(self, params: VoxelParams | None = None) -> AnyArray:
         """The entries that a body has, so `obs[mask]` is the original's. A population has a row for each."""
         params = self.params_or_default(params)
         needed = np.zeros(self.observation_space(params).shape, np.int32)
@@ -185,7 +185,7 @@ class VoxelEnv(Environment[VoxelState, VoxelParams]):
             needed[shape] = np.tile(np.arange(params.plan.num_points), 2)
         return _below(needed, params.scene.body.num_points)
 
-    def action_mask(self, params: VoxelParams | None = None) -> Array:
+    def action_mask(self, params: VoxelParams | None = None) -> AnyArray:
         """The entries that drive an actuator: the first so many. A population has a row for each body."""
         params = self.params_or_default(params)
         return _below(np.arange(params.plan.num_actions), params.scene.body.num_actions)
@@ -203,23 +203,17 @@ class VoxelEnv(Environment[VoxelState, VoxelParams]):
         largest = float(np.finfo(np.float32).max)
         return Box(-largest, largest, (size,), dtype.type)
 
-    def reset(self, key: Array, params: VoxelParams | None = None) -> tuple[Array, VoxelState]:
-        require_dtype(self.params_or_default(params).scene.dtype)
-        return super().reset(key, params)
-
-    reset_env = reset
-
     def render_frame(self, state: VoxelState, params: VoxelParams | None = None) -> NDArray[np.uint8]:
-        return draw_frame(_one_scene(self.params_or_default(params)), state.motion, state.action)
+        return draw_frame(self._one_scene(self.params_or_default(params)), state.motion, state.action)
 
-
-def _one_scene(params: VoxelParams) -> softbody.Scene:
-    if params.population is not None:
-        raise ValueError(
-            "these params hold a population: take one body with env.params_of_copy(params, index), "
-            "or vmap over them with in_axes=env.params_axes(params)"
-        )
-    return params.scene
+    def _one_scene(self, params: VoxelParams) -> softbody.Scene:
+        require_dtype(np.dtype(self.dtype))
+        if params.population is not None:
+            raise ValueError(
+                "these params hold a population: take one body with env.params_of_copy(params, index), "
+                "or vmap over them with in_axes=env.params_axes(params)"
+            )
+        return params.scene
 
 
 def _below(indices: NDArray[Any], counts: Any) -> Any:

@@ -13,7 +13,7 @@ from voxgym.softbody import Shape, has_actuator
 from voxgym.softbody.bodies import checked_robot
 from voxgym.worlds import MAX_FILE_BYTES, EvoWorld, WorldObject, fields
 
-_SINGLE = str | os.PathLike | EvoWorld | WorldObject
+_SINGLE = (str, os.PathLike, EvoWorld, WorldObject)
 
 
 def is_population(body: Any) -> bool:
@@ -100,9 +100,9 @@ def _load_npz(path: Path) -> tuple[Any, Any]:
     """The body and its connections, in that order as Evolution Gym saves them, or under those names."""
     with path.open("rb") as file:
         try:
+            if sum(member.file_size for member in zipfile.ZipFile(file).infolist()) > MAX_FILE_BYTES:
+                raise ValueError("it is too large")
             with np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
-                if sum(member.file_size for member in archive.zip.infolist()) > MAX_FILE_BYTES:
-                    raise ValueError("it is too large")
                 arrays = dict(archive)
         except (
             ValueError,

@@ -1,11 +1,21 @@
 """Tasks about a loose object."""
 
+from collections.abc import Sequence
+from typing import ClassVar
+
 import jax.numpy as jnp
 from jax import Array
 
 from voxgym.envs.voxel.default_bodies import CRADLE, GRIPPER, WALKER
 from voxgym.envs.voxel.env import VoxelEnv
-from voxgym.envs.voxel.observations import SHAPE, TARGET_OFFSET, TARGET_ORIENTATION, TARGET_VELOCITY, VELOCITY
+from voxgym.envs.voxel.observations import (
+    SHAPE,
+    TARGET_OFFSET,
+    TARGET_ORIENTATION,
+    TARGET_VELOCITY,
+    VELOCITY,
+    Part,
+)
 from voxgym.envs.voxel.rules import Ending, approach, closing_in, drop_penalty, passes
 from voxgym.envs.voxel.state import Moment
 from voxgym.worlds import EvoWorld
@@ -15,7 +25,7 @@ _OFFSET_FIRST = (TARGET_OFFSET, VELOCITY, TARGET_VELOCITY, TARGET_ORIENTATION, S
 
 class _Handler(VoxelEnv):
     target, default_body = "package", CRADLE
-    observation = (VELOCITY, TARGET_OFFSET, TARGET_VELOCITY, SHAPE)
+    observation: ClassVar[Sequence[Part]] = (VELOCITY, TARGET_OFFSET, TARGET_VELOCITY, SHAPE)
 
 
 class Carrier(_Handler):
@@ -110,7 +120,7 @@ class BeamToppler(_BeamHandler):
     terrain = "voxel-topple-beam"
 
     def reward(self, before: Moment, now: Moment) -> Array:
-        dx, dy = now.target.centre - before.target.centre
+        dx, dy = now.target.x - before.target.x, now.target.y - before.target.y
         return closing_in(before, now) + abs(dx) + 3 * abs(dy) - 10 * dy
 
 
