@@ -18,9 +18,10 @@ FOLDER = Path(__file__).parent / "gridworlds"
 PICTURE_WIDTH = 320
 
 DIFFERENCES = {
-    "DynamicObstacles": "Under Gymnasium an action past `forward` raises; under `jit` it turns left, as in MiniGrid. "
-    "An obstacle with a free neighbour always moves, where MiniGrid's 100 tries fail up to 7 times in a million.",
-    "MultiRoom": "More rooms than the map is likely to hold are refused, where MiniGrid would search for ever.",
+    "DynamicObstacles": "Under Gymnasium an action past `forward` raises; under `jit` it turns left, as in "
+    "MiniGrid. An obstacle with a free neighbour always moves, where MiniGrid's 100 tries fail up to 7 "
+    "times in a million.",
+    "MultiRoom": "More rooms than are likely to fit are refused, where MiniGrid might search for ever.",
     "PutNear": "More objects than are sure to fit are refused, where MiniGrid might search for ever.",
     "GridWorld": "MiniGrid has no such id. See [your own gridworlds](../own-gridworlds.md).",
 }
@@ -67,12 +68,12 @@ def family_page(name, env_ids):
         "Ending": f"{summary(env.rules)} Lava loses, and `max_steps` truncates.",
         "Ids": "\n".join(["| Id | Map | `max_steps` | Keywords |", "|---|---|---|---|", *rows]),
         "Differences": DIFFERENCES.get(
-            env.name, "None beyond [those of every task](../minigrid.md#differences)."
+            type(env).__name__, "None beyond [those of every task](../minigrid.md#differences)."
         ),
-        "Versions": VERSIONS.get(env.name, "One."),
+        "Versions": VERSIONS.get(type(env).__name__, "One."),
     }
     body = "".join(f"\n## {heading}\n\n{text}\n" for heading, text in sections.items())
-    return f"# {env.name}\n\n![A level of {env_ids[-1]}]({name}.png)\n{body}"
+    return f"# {type(env).__name__}\n\n![A level of {env_ids[-1]}]({name}.png)\n{body}"
 
 
 def pages():

@@ -17,6 +17,8 @@ from voxgym.envs.gridworld.cells import GREY_WALL
 from voxgym.envs.gridworld.env import GridEnv
 from voxgym.envs.gridworld.missions import decode_mission, encode_mission
 from voxgym.envs.gridworld.state import GridParams, GridState
+from voxgym.envs.gridworld.world_set import WorldSetState
+from voxgym.grid.draws import raw
 from voxgym.worlds import fields, files
 
 FORMAT = "voxgym episode"
@@ -39,8 +41,8 @@ def save_episode(
     key: Array | NDArray[np.uint32] | None = None,
 ) -> None:
     """Saves one world's state, and the key to go on with. A failed save leaves the old file whole."""
-    record = {"format": FORMAT, "version": VERSION, "id": _id(env), **_rules(_gridworld(env), state, params)}
-    record["key"] = None if key is None else np.asarray(jax.random.key_data(key)).tolist()
+    record = {"format": FORMAT, "version": VERSION, "id": env.name, **_rules(_gridworld(env), state, params)}
+    record["key"] = None if key is None else np.asarray(raw(key)).tolist()
     record["mission"] = decode_mission(state.mission)
     record |= {name: np.asarray(getattr(state, name)).tolist() for name in (*_array_names(state), "cells")}
     files.replace_file(path, (json.dumps(record) + "\n").encode())
@@ -54,9 +56,13 @@ def load_episode(path: files.FilePath, env: AnyEnvironment, params: GridParams |
     """
     task = _gridworld(env)
     with fields.located(os.fspath(path)):
-        record = _checked_header(files.load_json(path), _id(env))
+        record = _checked_header(files.load_json(path), env.name)
         shapes = jax.eval_shape(lambda: task.reset(jax.random.key(0), params)[1])
         state = _read_state(record, shapes)
+        if isinstance(state, WorldSetState):
+            fields.integer(
+                int(state.goal_index), "goal_index", 0, len(env.params_or_default(params).goals) - 1
+            )
         for name, value in _rules(task, state, params).items():
             if record.get(name) != value:
                 raise ValueError(
@@ -68,12 +74,8 @@ def load_episode(path: files.FilePath, env: AnyEnvironment, params: GridParams |
 
 def _gridworld(env: AnyEnvironment) -> GridEnv:
     if not isinstance(env, GridEnv):
-        raise ValueError(f"only gridworld episodes can be saved, and {_id(env)} is not a gridworld")
+        raise ValueError(f"only gridworld episodes can be saved, and {env.name} is not a gridworld")
     return env
-
-
-def _id(env: AnyEnvironment) -> str:
-    return env.id or env.name
 
 
 def _array_names(state: GridState) -> list[str]:
@@ -97,10 +99,7 @@ def _checked_header(data: Any, env_id: str) -> Mapping[str, Any]:
     if not isinstance(data, dict) or data.get("format") != FORMAT:
         raise ValueError(f'this is not a saved episode, whose "format" is "{FORMAT}"')
     record = fields.record(data, "the episode", required=("version", "id", "mission"))
-    if (version := fields.integer(record["version"], "version", 1, 2**31)) > VERSION:
-        raise ValueError(
-            f"its format version is {version}, and this voxgym reads up to {VERSION}; upgrade voxgym"
-        )
+    fields.format_version(record["version"], VERSION)
     if record["id"] != env_id:
         raise ValueError(f"it is an episode of {fields.shown(record['id'])}, not of {env_id!r}")
     return record

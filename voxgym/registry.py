@@ -2,8 +2,10 @@
 
 import dataclasses
 import difflib
+from collections.abc import Iterable
 from typing import Any
 
+import jax
 import numpy as np
 
 from voxgym.envs.base import AnyEnvironment
@@ -34,6 +36,12 @@ def lookup(env_id: str) -> Entry:
     raise ValueError(f"unknown id {env_id!r}; {hint}`voxgym list` prints them all")
 
 
+def check_keywords(env_id: str, names: Iterable[str]) -> None:
+    accepted = sorted(field.name for field in dataclasses.fields(lookup(env_id).task))
+    if unknown := set(names).difference(accepted):
+        raise ValueError(f"{env_id}: unknown keyword {min(unknown)!r}; accepted: {', '.join(accepted)}")
+
+
 def make(env_id: str, **keywords: Any) -> tuple[AnyEnvironment, Any]:
     """Returns `(env, params)`: a task's pure functions, and its compiled world.
 
@@ -41,10 +49,8 @@ def make(env_id: str, **keywords: Any) -> tuple[AnyEnvironment, Any]:
         ValueError: for an unknown id or keyword, or a value that the task does not accept.
     """
     task, defaults = lookup(env_id)
-    accepted = [field.name for field in dataclasses.fields(task)]
+    check_keywords(env_id, keywords)
     with fields.located(env_id):
-        if unknown := keywords.keys() - accepted:
-            raise ValueError(f"unknown keyword {min(unknown)!r}; accepted: {', '.join(sorted(accepted))}")
         env = task(**{name: _hashable(value) for name, value in (defaults | keywords).items()})
         vars(env)["id"] = env_id.removeprefix(f"{NAMESPACE}/")
         return env, env.default_params
@@ -52,5 +58,5 @@ def make(env_id: str, **keywords: Any) -> tuple[AnyEnvironment, Any]:
 
 def _hashable(value: Any) -> Any:
     """An environment is a key of JAX's cache of programs, so lists and arrays become tuples."""
-    value = value.tolist() if isinstance(value, np.ndarray | np.generic) else value
+    value = value.tolist() if isinstance(value, np.ndarray | np.generic | jax.Array) else value
     return tuple(map(_hashable, value)) if isinstance(value, list | tuple) else value

@@ -12,7 +12,7 @@ from jax import Array, lax
 from numpy.typing import NDArray
 
 from voxgym import parallel
-from voxgym.adapters.seeding import next_key
+from voxgym.adapters.seeding import first_key, next_key
 from voxgym.envs import spaces
 from voxgym.envs.base import AnyEnvironment, Observation, pytree
 from voxgym.grid import draws
@@ -46,7 +46,7 @@ class RandomPolicy:
 
 class Summary(NamedTuple):
     episodes: int  # those that ended
-    mean_return: float  # over those, NaN if there is none
+    mean_return: float  # of each world's first, since counting all would favour short ones; NaN for none
     steps_per_second: float  # compiling aside
     compile_seconds: float
 
@@ -57,7 +57,7 @@ class _Player(NamedTuple):
     state: Any
     memory: Any
     running_return: Array
-    finished_returns: Array
+    first_return: Array
     episodes: Array
 
 
@@ -75,18 +75,18 @@ def measure(
 
     players = parallel.to_host(players)
     episodes = int(np.sum(np.asarray(players.episodes), dtype=np.int64))
-    total = float(np.sum(np.asarray(players.finished_returns), dtype=np.float64))
-    mean_return = total / episodes if episodes else np.nan
+    returns = players.first_return[players.episodes > 0]
+    mean_return = float(returns.mean(dtype=np.float64)) if episodes else np.nan
     return Summary(episodes, mean_return, num_envs * steps / seconds, compiled - started)
 
 
 def evaluate(
     env: AnyEnvironment, params: Any, policy: Policy, episodes: int, seed: int
 ) -> NDArray[np.float32]:
-    """The return of one whole episode in each of so many worlds. Short episodes count no more than long."""
+    """The return of one whole episode in each of so many worlds."""
     limit = np.int32(params.max_steps_in_episode)
     players = _play(env.program, True, _copies(seed, episodes), params, policy, limit)
-    return np.asarray(parallel.to_host(players.finished_returns))
+    return np.asarray(parallel.to_host(players.first_return))
 
 
 def film(
@@ -105,8 +105,7 @@ def film(
 
 def _copies(seed: int, count: int) -> tuple[NDArray[np.uint32], NDArray[np.int32]]:
     """Each copy's key and number."""
-    keys = np.random.default_rng(seed).integers(2**32, size=(count, 2), dtype=np.uint32)
-    return keys, np.arange(count, dtype=np.int32)
+    return first_key(np.random.default_rng(seed), count), np.arange(count, dtype=np.int32)
 
 
 @jax.jit(static_argnums=(0, 1))
@@ -150,7 +149,7 @@ def _turn(env: AnyEnvironment, params: Any, policy: Policy, player: _Player) -> 
             lambda first, now: jnp.where(ended, first, now), policy.first_memory(), player.memory
         ),
         running_return=jnp.where(ended, 0, total),
-        finished_returns=player.finished_returns + jnp.where(ended, total, 0),
+        first_return=jnp.where(ended & (player.episodes == 0), total, player.first_return),
         episodes=player.episodes + ended,
     )
 

@@ -33,7 +33,7 @@ def leaving_no_trace(tmp_path, monkeypatch):
         del REGISTRY[env_id], gymnasium.registry[f"voxgym/{env_id}"]
 
 
-@pytest.mark.parametrize("page", filter(python_blocks, PAGES), ids=name)
+@pytest.mark.parametrize("page", list(filter(python_blocks, PAGES)), ids=name)
 def test_a_pages_examples_run(page):
     exec(compile("\n".join(python_blocks(page)), name(page), "exec"), {"__name__": "__main__"})
 
@@ -51,7 +51,7 @@ def test_a_pages_links_lead_somewhere(page):
 
 
 def test_the_gridworld_gallery_is_current():
-    generator = runpy.run_path(ROOT / "docs/make_gridworld_gallery.py")
+    generator = runpy.run_path(str(ROOT / "docs/make_gridworld_gallery.py"))
     for file_name, text in generator["pages"]().items():
         assert (ROOT / "docs/gridworlds" / file_name).read_text(encoding="utf-8") == text
 
@@ -72,5 +72,5 @@ def test_another_trainer_runs(example, needs, steps, least_return, monkeypatch, 
         pytest.skip(f"{needs} is not installed")
     monkeypatch.setattr(sys, "argv", [example, str(steps)])
     with jax.numpy_rank_promotion("allow"):
-        runpy.run_path(ROOT / "examples" / example, run_name="__main__")
+        runpy.run_path(str(ROOT / "examples" / example), run_name="__main__")
     assert float(capsys.readouterr().out.split("mean return: ")[-1]) > least_return

@@ -24,6 +24,7 @@ import voxgym
         ("Empty-5x5-v0", {"agent_start_pos": (0, 1)}, r"agent_start_pos\[0\] must be an integer from 1 to 3"),
         ("PutNear-6x6-N2-v1", {"numObjs": 5}, "numObjs must be an integer from 2 to 4"),
         ("MultiRoom-N6-v0", {"maxNumRooms": 30}, "maxNumRooms must be"),
+        ("MultiRoom-N2-S4-v0", {"width": 12, "height": 12, "maxNumRooms": 10}, "from 2 to 4"),
         ("LavaGapS5-v0", {"obstacle_type": "ice"}, "lava.*wall"),
     ],
 )

@@ -37,6 +37,9 @@ def solved(text, task=None, **options):
         (">..G", {"max_steps": 2}, "unsolvable"),
         (">/..", {"goal": "open", "target": "/"}, "solved"),
         (">KO.", {"goal": "fetch", "target": "O"}, "unsolvable"),
+        ("O<..K", {"goal": "match", "landmarks": ["K", "O"]}, "unsolvable"),
+        ("O>.K", {"goal": "match", "landmarks": ["K", "O"]}, "solved"),
+        (">D#/", {"goal": "open_in_order", "landmarks": ["/", "D"]}, "solved"),
         (">..X", {"goal": "go_to", "target": "X"}, "solved"),
     ],
 )

@@ -137,6 +137,17 @@ def test_resets_draw_worlds_by_weight_and_a_new_set_compiles_nothing():
     assert other_env.program == env.program
 
 
+def test_each_world_of_a_set_keeps_its_own_limit_and_export():
+    match = EvoWorld.from_ascii("O..>.K", task={"goal": "match", "landmarks": ["K", "O"], "max_steps": 50})
+    env = make_ours("GridWorld-v0", world=[WORLDS[0], match])
+    env.params = env.params.with_weights([1, float("nan")])
+    env.reset()
+    assert (env.max_steps, env.to_world().task.landmarks) == (10, None)
+    assert env.params.with_weights([0, 0]).cumulative_odds.tolist() == [0.5, 1]
+    with pytest.raises(ValueError, match="each of 2 worlds"):
+        env.params.with_weights([1])
+
+
 def test_running_episodes_outlast_a_change_of_set():
     envs = gymnasium.make_vec("voxgym/GridWorld-v0", len(WORLDS), world=WORLDS, world_per_copy=True)
     envs.reset(seed=0)

@@ -101,6 +101,11 @@ def test_a_batch_sharded_over_devices(keys, expected):
     assert_same(jax.jit(sharded)(keys), expected)
 
 
+def test_keys_of_another_generator_are_accepted():
+    states = jax.vmap(ENV.reset)(jax.random.split(jax.random.key(0, impl="rbg"), 64))[1]
+    assert set(states.agent_dir.tolist()) == {0, 1, 2, 3}
+
+
 def test_64_bit_mode_changes_nothing():
     env, _ = voxgym.make("MiniGrid-KeyCorridorS3R3-v0", max_steps=2)
     keys = np.arange(16, dtype=np.uint32).reshape(8, 2)

@@ -62,6 +62,16 @@ def test_rollout_counts_episodes_and_films_one():
         assert film.n_frames > 1
 
 
+def test_rollout_does_not_favour_short_episodes():
+    # Half the episodes are nearly all won at once, and half run out of time.
+    for name, text in (("easy", "K>.O"), ("hard", ">#KO")):
+        EvoWorld.from_ascii(text, task={"goal": "match", "landmarks": ["K", "O"], "max_steps": 20}).to_json(
+            f"{name}.json"
+        )
+    lines = run("rollout GridWorld-v0 -o \"world=['easy.json','hard.json']\" --envs 2000")
+    assert 0.38 < float(lines[2].removeprefix("mean return: ")) < 0.5
+
+
 def test_rollout_averages_returns():
     lines = run("rollout MiniGrid-Dynamic-Obstacles-5x5-v0 --envs 64")
     assert -1 < float(lines[2].removeprefix("mean return: ")) < -0.9
@@ -92,6 +102,7 @@ def test_a_mission_cannot_steer_the_terminal():
         ("show absent.json", "absent.json: No such file"),
         ("show MiniGrid-Empty-5x5-v0 -o size=2", "size must be"),
         ("show MiniGrid-Empty-5x5-v0 --png nowhere/a.png", "its folder does not exist"),
+        ("show MiniGrid-Empty-5x5-v0 -o render_mode=ansi", "unknown keyword 'render_mode'"),
         ("play MiniGrid-Empty-5x5-v0 -o size", "NAME=VALUE"),
     ],
 )

@@ -18,12 +18,14 @@ from PIL import Image
 import voxgym
 from voxgym import parallel
 from voxgym.cli import main
-from voxgym.envs.base import Environment, Params, State
-from voxgym.envs.spaces import Box
+from voxgym.envs.base import Environment, Params, State, pytree
+from voxgym.envs.gridworld.missions import VOCABULARY
+from voxgym.envs.spaces import Box, Discrete
 from voxgym.extras import needs_extra
 from voxgym.rollout import evaluate
 from voxgym.train import checkpoints, ppo
 from voxgym.train.trainer import Trainer, default_config
+from voxgym.worlds import COLORS
 
 FIXTURES = Path(__file__).parent / "fixtures"
 EMPTY = "MiniGrid-Empty-Random-5x5-v0"
@@ -190,11 +192,47 @@ def test_the_critic_learns_the_value_past_the_time_limit():
     assert agent.value(agent.perceive(jnp.ones(1))) == pytest.approx(1 / (1 - 0.8), rel=0.05)
 
 
-def test_memory_wins_where_the_cue_goes_out_of_sight():
-    env, params = voxgym.make("MiniGrid-MemoryS7-v0")
-    trainer = Trainer(env, params, config := default_config(env, params, recurrent=True), [0])
-    history = [trainer.update() for _ in range(config.updates)]
-    assert sum(one.total_return for one in history[-9:]) / sum(one.episodes for one in history[-9:]) > 0.93
+@pytree
+class CueState(State):
+    cue: jax.Array
+
+
+class Recall(Treadmill):
+    """Shows one of two cues at the start, and pays for naming it on the third step."""
+
+    def start(self, key, params):
+        return CueState(jnp.int32(0), jax.random.randint(key, (), 0, 2))
+
+    def advance(self, key, state, action, params):
+        last = state.step_count == 2
+        return (
+            state.replace(step_count=state.step_count + 1),
+            jnp.float32(last & (action == state.cue)),
+            last,
+            {},
+        )
+
+    def get_obs(self, state, params=None):
+        return jnp.where(state.step_count == 0, 2.0 * state.cue - 1, 0)[None]
+
+    def action_space(self, params=None):
+        return Discrete(2)
+
+
+@pytest.mark.parametrize(("recurrent", "score"), [(False, 0.5), (True, 1)])
+def test_only_memory_recalls_a_cue(recurrent, score):
+    env = Recall()
+    config = default_config(env, env.default_params, steps=60_000, recurrent=recurrent)
+    trainer = Trainer(env, env.default_params, config, [0])
+    metrics = [trainer.update() for _ in range(config.updates)][-1]
+    assert metrics.total_return / metrics.episodes == pytest.approx(score, abs=0.06)
+
+
+def test_features_tell_every_mission_apart():
+    env, params = voxgym.make("MiniGrid-Fetch-8x8-N3-v0")
+    features = Trainer(env, params, default_config(env, params, num_envs=4), [0]).learner.agent.features
+    words = {(int(place), VOCABULARY[int(token)]) for place, token in features.mission_words[0].T}
+    assert {(place, color) for place in (2, 3, 4) for color in COLORS} <= words
 
 
 @pytest.mark.parametrize("count", [8, 7])

@@ -69,7 +69,9 @@ class GridworldEnv(SingleEnv):
 
     @property
     def max_steps(self) -> int:
-        return int(self.params.max_steps_in_episode)
+        if self._row is None:
+            return int(self.params.max_steps_in_episode)
+        return int(np.asarray(self.functional.step_limit(self.state, self.params)))
 
     @property
     def step_count(self) -> int:

@@ -48,6 +48,7 @@ class BatchedEnv(VectorEnv[Any, Any, Any]):
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         max_episode_steps: int | None = None,
         render_mode: str | None = None,
+        screen_size: int = 640,
         **keywords: Any,
     ) -> None:
         self.functional, self._params = registry.make(env_id, **keywords)
@@ -56,7 +57,7 @@ class BatchedEnv(VectorEnv[Any, Any, Any]):
             fields.integer(max_episode_steps, "max_episode_steps", 1, MAX_STEPS)
         self.num_envs, self.max_episode_steps = num_envs, max_episode_steps
         self.autoreset_mode = _mode(autoreset_mode)
-        self._renderer = Renderer(self.functional, render_mode)
+        self._renderer = Renderer(self.functional, render_mode, screen_size)
         self.render_mode = self._renderer.mode
         self.metadata = self._renderer.metadata | {"autoreset_mode": self.autoreset_mode}
         self._actions = self.functional.action_space(self.params)
@@ -86,7 +87,7 @@ class BatchedEnv(VectorEnv[Any, Any, Any]):
         if isinstance(seed, int | np.integer):
             super().reset(seed=int(seed))
         if self._batch is None:
-            chains = self.np_random.integers(2**32, size=(self.num_envs, 2), dtype=np.uint32)
+            chains = first_key(self.np_random, self.num_envs)
         else:
             chains = np.array(self._batch.chain)
         for index in np.flatnonzero(chosen).tolist():

@@ -10,13 +10,11 @@ RENDER_MODES = ["human", "rgb_array", "ansi"]
 
 
 class Renderer:
-    def __init__(self, env: AnyEnvironment, mode: str | None, screen_size: int = 640) -> None:
+    def __init__(self, env: AnyEnvironment, mode: str | None, screen_size: int) -> None:
         self.metadata = {"render_modes": env.render_modes, "render_fps": env.render_fps}
         self.mode = None if mode is None else fields.word(mode, "render_mode", env.render_modes)
         self._env = env
-        self._window = Window(
-            env.id or env.name, fields.integer(screen_size, "screen_size", 16, 8192), env.render_fps
-        )
+        self._window = Window(env.name, fields.integer(screen_size, "screen_size", 16, 8192), env.render_fps)
 
     def __call__(self, state: Any, params: Any) -> Any:
         match self.mode:

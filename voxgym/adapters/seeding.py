@@ -8,9 +8,9 @@ from voxgym.grid.draws import split
 from voxgym.grid.fusion import typed_jit
 
 
-def first_key(generator: np.random.Generator) -> NDArray[np.uint32]:
-    """A key from the seeded generator. `jax.random.key(seed)` would drop the high bits of the seed."""
-    return generator.integers(2**32, size=2, dtype=np.uint32)
+def first_key(generator: np.random.Generator, *batch: int) -> NDArray[np.uint32]:
+    """Keys from the seeded generator. `jax.random.key(seed)` would drop the high bits of the seed."""
+    return generator.integers(2**32, size=(*batch, 2), dtype=np.uint32)
 
 
 def next_key(chain: Array) -> tuple[Array, Array]:

@@ -27,11 +27,12 @@ def resolve(target: str, options: tuple[str, ...] = ()) -> tuple[str, dict[str, 
     """The id and the keywords that make the target."""
     keywords = dict(map(_keyword, options))
     is_file = Path(target).is_file() or target.lower().endswith(".json")
-    if target in registry.REGISTRY or not is_file:
-        registry.lookup(target)
-        return target.removeprefix(f"{registry.NAMESPACE}/"), keywords
-    world = EvoWorld.from_json(target)
-    return "GridWorld-v0" if world.is_gridworld else "VoxelWorld-v0", keywords | {"world": world}
+    env_id = target.removeprefix(f"{registry.NAMESPACE}/")
+    if is_file and env_id not in registry.REGISTRY:
+        keywords["world"] = world = EvoWorld.from_json(target)
+        env_id = "GridWorld-v0" if world.is_gridworld else "VoxelWorld-v0"
+    registry.check_keywords(env_id, keywords)
+    return env_id, keywords
 
 
 def _keyword(option: str) -> tuple[str, Any]:

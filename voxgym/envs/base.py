@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from voxgym.envs.autoreset import restart_where
 from voxgym.envs.spaces import Box, Discrete, Space
-from voxgym.grid.draws import split
+from voxgym.grid.draws import raw, split
 from voxgym.grid.fusion import typed_jit
 from voxgym.worlds import fields
 
@@ -123,7 +123,7 @@ class Environment(ABC, Generic[StateT, ParamsT]):
 
     @property
     def name(self) -> str:
-        return type(self).__name__
+        return self.id or type(self).__name__
 
     @property
     def num_actions(self) -> int:
@@ -191,7 +191,7 @@ class Environment(ABC, Generic[StateT, ParamsT]):
 
     def restart_where(self, finished: Array, key: Array, state: StateT, params: ParamsT) -> StateT:
         """The state of `reset(key)` if `finished`, else `state`. Under `vmap`, only resets cost time."""
-        start, key = partial(_start, self.program), jax.random.key_data(key)
+        start, key = partial(_start, self.program), raw(key)
         return restart_where(finished, state, start, key, params, chunk_share=self.restart_chunk_share)
 
 
@@ -205,7 +205,7 @@ def _start(env: Environment[StateT, ParamsT], key: Array, params: ParamsT) -> St
 
 @typed_jit(static_argnums=0)
 def _reset(env: Environment[StateT, ParamsT], key: Array, params: ParamsT) -> tuple[Observation, StateT]:
-    state = _start(env, jax.random.key_data(key), params)
+    state = _start(env, raw(key), params)
     return env.get_obs(state, params), state
 
 

@@ -49,15 +49,21 @@ def in_blocks(flags: Array) -> Array:
     return jnp.pad(flags.ravel(), (0, -flags.size % BLOCK)).reshape(-1, BLOCK)
 
 
+def raw(key: ArrayLike) -> Array:
+    """The last two words of a key of any kind."""
+    key = jnp.asarray(key)
+    return (jax.random.key_data(key) if jnp.issubdtype(key.dtype, jax.dtypes.prng_key) else key)[-2:]
+
+
 def subkey(key: Array, index: ArrayLike) -> Array:
     """The key of the `index`-th draw in a sequence. To start a new sequence, use `split`."""
-    return jax.random.key_data(key)[-2:] + jnp.asarray(index).astype(jnp.uint32) * _SUBKEY_STRIDES
+    return raw(key) + jnp.asarray(index).astype(jnp.uint32) * _SUBKEY_STRIDES
 
 
 @typed_jit(static_argnames="shape", inline=True)
 def random_bits(key: Array, shape: tuple[int, ...] = ()) -> Array:
     """Independent uniform `u32` words."""
-    words = jax.random.key_data(key)
+    words = raw(key)
     return _mix(_mix(words[-1] + np.uint32(_COUNTER_STRIDE) + _counter(shape)) ^ words[-2])
 
 

@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from voxgym.envs.base import AnyEnvironment
+from voxgym.envs.gridworld.env import GridEnv
 from voxgym.envs.voxel.gait import Wave
 from voxgym.rollout import Policy
 from voxgym.train.agent import Agent
@@ -66,10 +67,7 @@ def load(path: FilePath) -> Checkpoint:
             is_ours = False
         if not is_ours:
             raise ValueError("this is not a voxgym checkpoint, or it is damaged")
-        if version > VERSION:
-            raise ValueError(
-                f"its format version is {version}, and this voxgym reads up to {VERSION}; upgrade voxgym"
-            )
+        fields.format_version(version, VERSION)
     return Checkpoint(run, arrays)
 
 
@@ -84,8 +82,8 @@ def load_policy(path: FilePath, env: AnyEnvironment, params: Any = None, seed: i
     checkpoint, params = load(path), env.params_or_default(params)
     run = checkpoint.run
     with fields.located(os.fspath(path)):
-        if run["id"] != (env.id or env.name):
-            raise ValueError(f"it was trained on {fields.shown(run['id'])}, not on {env.id or env.name!r}")
+        if run["id"] != env.name:
+            raise ValueError(f"it was trained on {fields.shown(run['id'])}, not on {env.name!r}")
         if run["command"] == "evolve":
             return _best_gait(checkpoint, env.num_actions)
         if run["spaces"] != (needed := describe_spaces(env, params)):
@@ -107,7 +105,8 @@ def describe_spaces(env: AnyEnvironment, params: Any) -> str:
     key = jax.ShapeDtypeStruct((2,), np.uint32)
     obs = jax.eval_shape(env.observation_space(params).sample, key)
     image = obs["image"] if isinstance(obs, dict) else obs
-    return f"{'dict of ' * isinstance(obs, dict)}{list(image.shape)} -> {env.num_actions}"
+    kind = f"{env.observation.lower()} " if isinstance(env, GridEnv) else ""
+    return f"{'dict of ' * isinstance(obs, dict)}{kind}{list(image.shape)} -> {env.num_actions}"
 
 
 def _best_gait(checkpoint: Checkpoint, num_actions: int) -> Wave:

@@ -11,6 +11,7 @@ from jax import Array, lax
 from tqdm import tqdm
 
 from voxgym import parallel, registry
+from voxgym.adapters.seeding import first_key
 from voxgym.envs.base import AnyEnvironment
 from voxgym.envs.voxel.env import VoxelEnv
 from voxgym.envs.voxel.gait import Wave
@@ -65,14 +66,15 @@ def evolve(
             if history:
                 population = next_population(rng, population, history[-1])
             env, params = registry.make(env_id, **keywords, body=population.bodies)
-            key = rng.integers(2**32, size=2, dtype=np.uint32)
+            key = first_key(rng)
             history.append(
                 parallel.to_host(_returns(env.program, params, population.gaits(env.num_actions), key))
             )
             bar.set_postfix_str(f"best {history[-1].max():.3f}", refresh=False)
             bar.update()
-            if folder.save_is_due() or len(history) == generations:
+            if folder.save_is_due():
                 _save(folder, population, np.stack(history))
+    _save(folder, population, np.stack(history))
 
     body, gait = _champion(population, history[-1])
     env, params = registry.make(env_id, **keywords, body=body)

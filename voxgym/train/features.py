@@ -1,5 +1,6 @@
 """Turns an observation into the flat vector that a network reads."""
 
+import math
 from typing import Any
 
 import equinox as eqx
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 from voxgym.envs.base import AnyEnvironment, Observation
 from voxgym.envs.gridworld import cells
 from voxgym.envs.gridworld.env import GridEnv
+from voxgym.envs.gridworld.state import GridParams
 from voxgym.parallel import COPIES
 
 # MiniGrid's channels, as the digits of one number.
@@ -58,6 +60,13 @@ class Features(eqx.Module):
         return Features(moments=jnp.stack([total, mean + shift / total, jnp.maximum(variance, 0)]))
 
 
+def sample_size(params: Any) -> int:
+    """How many first states `fit_features` needs to meet every mission, within a bound on memory."""
+    if not isinstance(params, GridParams):
+        return 16
+    return int(np.clip(2**24 // math.prod(params.cells.shape[-2:]), 16, 4096))
+
+
 def fit_features(env: AnyEnvironment, params: Any, observations: Observation, states: Any) -> Features:
     """Features for what a sample of first states holds. Few features make a step several times cheaper."""
     if not isinstance(env, GridEnv):
@@ -67,14 +76,22 @@ def fit_features(env: AnyEnvironment, params: Any, observations: Observation, st
         return Features(moments=_host([np.ones(flat.shape[1]), flat.mean(axis=0), flat.var(axis=0) + 0.01]))
     words = None
     if isinstance(observations, dict):
-        missions = states.mission.reshape(-1, states.mission.shape[-1])
+        # A large set has worlds that no sample meets.
+        missions = (
+            np.concatenate([states.mission, params.mission]) if params.mission.ndim == 2 else states.mission
+        )
         varying = np.flatnonzero((missions != missions[:1]).any(axis=0))
         pairs = [(place, token) for place in varying for token in np.unique(missions[:, place])]
         words = _host(np.reshape(pairs, (-1, 2)).T)
     if env.observation.lower().startswith("rgb"):
         return Features(mission_words=words)
     things = np.unique(
-        np.concatenate([np.unique(part) for part in (states.padded_cells, states.carrying, params.cells)])
+        np.concatenate(
+            [
+                np.unique(part)
+                for part in (states.padded_cells, params.carrying, params.cells, params.scattered)
+            ]
+        )
     )
     return Features(_host(_cell_table(things, with_agent=env.observation.lower() == "full")), words)
 
@@ -82,6 +99,7 @@ def fit_features(env: AnyEnvironment, params: Any, observations: Observation, st
 def _cell_table(things: NDArray[Any], with_agent: bool) -> NDArray[Any]:
     """One-hot objects, colours and states, less the columns that add nothing for these things."""
     seen = {tuple(cells.CHANNELS[byte]) for byte in things.view(np.uint8)} | {(0, 0, 0), (cells.EMPTY, 0, 0)}
+    seen = {(kind, color % 6, state) for kind, color, state in seen if kind != cells.AGENT}
     seen |= {(kind, color, state) for kind, color, _ in seen if kind == cells.OPEN_DOOR for state in range(3)}
     seen |= {(cells.AGENT, cells.RED, direction) for direction in range(4) if with_agent}
     rows = np.array(sorted(seen)) @ _PLACES

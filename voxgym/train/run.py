@@ -33,7 +33,7 @@ def train(
     `out` gains `checkpoint.npz`, `metrics.csv`, `curve.png` and `episode.gif`. If it holds this same run,
     cut short, training goes on from the checkpoint and ends as it would have.
     """
-    run = {"command": "train", "id": env.id or env.name, "spaces": describe_spaces(env, params)}
+    run = {"command": "train", "id": env.name, "spaces": describe_spaces(env, params)}
     folder = RunFolder(
         out,
         run | {"seeds": list(seeds), "config": dataclasses.asdict(config), "world": fingerprint(env, params)},
@@ -64,6 +64,7 @@ def train(
                 folder.save(learner=trainer.learner, history=_stacked(history))
                 _write_metrics(folder, _stacked(history), seeds, batch)
 
+    _write_metrics(folder, _stacked(history), seeds, batch)
     agents = trainer.learner.agent
     agents_by_seed = [jax.tree.map(itemgetter(index), agents) for index in range(len(seeds))]
     scores = [

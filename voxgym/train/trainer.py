@@ -10,12 +10,12 @@ import numpy as np
 from jax.sharding import NamedSharding, PartitionSpec
 
 from voxgym import parallel
-from voxgym.adapters.seeding import next_key
+from voxgym.adapters.seeding import first_key, next_key
 from voxgym.envs import keywords, spaces
 from voxgym.envs.base import AnyEnvironment
 from voxgym.train import ppo
 from voxgym.train.agent import Agent, initial_agent
-from voxgym.train.features import Features, fit_features
+from voxgym.train.features import Features, fit_features, sample_size
 
 _PER_WORLD = PartitionSpec(None, parallel.COPIES)
 _LAYOUT: Any = ppo.Learner(parallel.SHARED, parallel.SHARED, _PER_WORLD)  # type: ignore[arg-type]
@@ -27,6 +27,9 @@ def default_config(env: AnyEnvironment, params: Any, **changes: Any) -> ppo.Conf
     """Settings that learn without tuning. A gridworld with a longer time limit trains for longer."""
     if isinstance(env.action_space(params), spaces.Discrete):
         settings: dict[str, Any] = {"steps": int(np.clip(12 * params.max_steps_in_episode**2, 1e6, 2e7))}
+        if changes.get("recurrent"):
+            # Memory pays off late, so the policy must not settle early on the best it can do without.
+            settings = {"steps": settings["steps"] * 3 // 2, "entropy_weight": 0.03}
     else:
         settings = {
             "steps": 1_000_000,
@@ -100,16 +103,18 @@ def _first_learner(env: AnyEnvironment, params: Any, config: ppo.Config, seeds: 
         return chain, *env.reset(key, env.params_of_copy(params, number))
 
     generators = [np.random.default_rng(seed) for seed in seeds]
-    keys = np.concatenate(
-        [rng.integers(2**32, size=(config.num_envs, 2), dtype=np.uint32) for rng in generators]
-    )
-    numbers = np.tile(np.arange(config.num_envs, dtype=np.int32), len(seeds))
-    chains, obs, states = jax.device_get(jax.jit(jax.vmap(begin))(keys, numbers))
+    # One call starts the worlds that train, and a fixed sample that shows what the task's levels can hold.
+    sampled = sample_size(params)
+    keys = np.concatenate([first_key(rng, config.num_envs) for rng in generators])
+    all_keys = np.concatenate([keys, first_key(np.random.default_rng(0), sampled)])
+    all_numbers = np.arange(len(all_keys), dtype=np.int32) % config.num_envs
+    started = all_numbers, *jax.device_get(jax.jit(jax.vmap(begin))(all_keys, all_numbers))
+    numbers, chains, obs, states = jax.tree.map(lambda leaf: leaf[: len(keys)], started)
+    features = fit_features(env, params, *jax.tree.map(lambda leaf: leaf[len(keys) :], started[2:]))
     memories = np.zeros((len(keys), config.hidden * config.recurrent), np.float32)
     worlds = ppo.Worlds(numbers, chains, obs, states, memories, np.zeros(len(keys), np.float32))  # type: ignore[arg-type]
     worlds = jax.tree.map(lambda leaf: leaf.reshape(len(seeds), config.num_envs, *leaf.shape[1:]), worlds)
 
-    features = fit_features(env, params, obs, states)
     shapes = agent_shapes(env, params, features, config.hidden, config.recurrent)
     agents = jax.tree.map(
         lambda *leaves: np.stack(leaves), *(initial_agent(shapes, features, rng) for rng in generators)

@@ -59,6 +59,15 @@ def integer(value: Any, field: str, low: int, high: int) -> int:
     return int(value)
 
 
+def format_version(value: Any, newest: int) -> int:
+    """Accepts the version of a stored file that this release can read."""
+    if (version := integer(value, "version", 1, 2**31)) > newest:
+        raise ValueError(
+            f"its format version is {version}, and this voxgym reads up to {newest}; upgrade voxgym"
+        )
+    return version
+
+
 def flag(value: Any, field: str) -> bool:
     """Accepts true or false, and nothing that merely counts as one."""
     if not isinstance(value, bool):

@@ -19,6 +19,7 @@ from voxgym.envs.gridworld.rules import Reach, Rules, terminates
 from voxgym.envs.gridworld.state import GridParams, GridState
 from voxgym.worlds import EvoWorld, Task, fields
 from voxgym.worlds.limits import MAX_STEPS
+from voxgym.worlds.task import GOAL_NEEDS
 
 MAX_VIEW_SIZE = 255
 MAX_TILE_SIZE = 64
@@ -69,14 +70,16 @@ class GridEnv(Environment[GridState, GridParams]):
         keywords.flags(self, "image_only", "highlight", "agent_pov")
         if self.tile_size is not None:
             keywords.integer(self, "tile_size", 1, MAX_TILE_SIZE)
-        params = self.blueprint()
+        return self.blueprint().replace(**self.overrides())
+
+    def overrides(self) -> dict[str, Any]:
+        """What the keywords change in a compiled world."""
+        changes: dict[str, Any] = {}
         if self.see_through_walls is not None:
-            params = params.replace(
-                see_through_walls=fields.flag(self.see_through_walls, "see_through_walls")
-            )
+            changes["see_through_walls"] = fields.flag(self.see_through_walls, "see_through_walls")
         if self.max_steps is not None:
-            params = params.replace(max_steps_in_episode=keywords.integer(self, "max_steps", 1, MAX_STEPS))
-        return params
+            changes["max_steps_in_episode"] = keywords.integer(self, "max_steps", 1, MAX_STEPS)
+        return changes
 
     def rules_for(self, state: GridState, params: GridParams) -> Rules:
         """The rules of the episode."""
@@ -163,7 +166,10 @@ class GridEnv(Environment[GridState, GridParams]):
             mission=missions.decode_mission(state.mission),
             see_through_walls=params.see_through_walls or None,
         )
-        return to_world(Snapshot.of(state), task)
+        level = Snapshot.of(state)
+        # A set pads every world's landmarks to one number.
+        count = GOAL_NEEDS[str(task.goal)].landmark_count
+        return to_world(level._replace(landmarks=level.landmarks[:count]), task)
 
 
 def _prize(steps: Array, limit: Array) -> Array:

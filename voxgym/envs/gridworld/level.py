@@ -165,6 +165,11 @@ class Level:
             self.landmarks = jnp.where(self.landmarks[:, :1] < 0, placed, self.landmarks)
 
     def to_state(self, margin: int) -> GridState:
+        if self.mission.shape != self.params.mission.shape:
+            raise ValueError(
+                f"the layout's mission has {len(self.mission)} tokens, not {len(self.params.mission)}; "
+                "give `shell` a mission as long as the longest, and `compose` that length"
+            )
         return GridState(
             step_count=jnp.zeros((), jnp.int32),
             padded_cells=_walled(self.map, margin),

@@ -80,11 +80,11 @@ def kind_word(thing: Cell) -> Cell:
     return _WORD_TOKENS[CARRIABLE[0]] + kind_of(jnp.asarray(thing)) - KEY
 
 
-def compose(*parts: str | Cell) -> Array:
+def compose(*parts: str | Cell, length: int = MISSION_LENGTH) -> Array:
     """A mission from fixed phrases and single traced tokens."""
     tokens = [token for part in parts for token in (tokenize(part) if isinstance(part, str) else [part])]
     fixed = [token if isinstance(token, int) else 0 for token in tokens]
-    mission = jnp.array(fixed + [0] * (MISSION_LENGTH - len(fixed)), jnp.uint8)
+    mission = jnp.array(fixed + [0] * (length - len(fixed)), jnp.uint8)
     for place, token in enumerate(tokens):
         if not isinstance(token, int):
             mission = jnp.where(np.arange(len(mission)) == place, token.astype(jnp.uint8), mission)

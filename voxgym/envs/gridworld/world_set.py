@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import jax.numpy as jnp
 import numpy as np
-from jax import Array
+from jax import Array, core
 from jax.typing import ArrayLike
 from numpy.typing import NDArray
 
@@ -49,11 +49,21 @@ class WorldSet(GridParams):
     goals: tuple[str, ...] = field(metadata={"static": True})
 
     def with_weights(self, weights: ArrayLike) -> "WorldSet":
-        """The set with resets drawing each world in proportion to its weight. It works under `jit`."""
+        """The set with resets drawing each world in proportion to its weight. It works under `jit`.
+
+        A negative or NaN weight counts as 0, and all zeros as equal weights.
+        """
         weights = jnp.asarray(weights, jnp.float32)
         if weights.ndim != 1 or len(weights) > len(self.step_limits):
             raise ValueError(f"weights must have one number for each world, not shape {weights.shape}")
-        totals = jnp.cumsum(jnp.pad(jnp.maximum(weights, 0), (0, len(self.step_limits) - len(weights))))
+        if not isinstance(self.count, core.Tracer) and len(weights) < int(self.count):
+            raise ValueError(
+                f"weights must have one number for each of {self.count} worlds, not {len(weights)}"
+            )
+        in_use = jnp.arange(len(self.step_limits)) < self.count
+        weights = jnp.pad(weights, (0, len(in_use) - len(weights)))
+        weights = jnp.where(in_use & (weights > 0), weights, 0)
+        totals = jnp.cumsum(jnp.where(weights.any(), weights, in_use))
         return self.replace(cumulative_odds=totals / totals[-1])
 
     def choose(self, key: Array) -> Array:
@@ -99,6 +109,9 @@ def stack(members: Sequence[Member], *, exact: bool, like: WorldSet | None = Non
     arrays = {
         name: _stacked(name, [getattr(world, name) for world in worlds], exact, like) for name in _PADDING
     }
+    random_colors = not exact or any(world.has_random_colors for world in worlds)
+    if like is not None and random_colors and not like.has_random_colors:
+        raise ValueError("the env was made with no random colours; make it from a list of worlds")
     capacity = len(arrays["cells"])
     limits = [world.max_steps_in_episode for world in worlds]
     return WorldSet(
@@ -113,7 +126,7 @@ def stack(members: Sequence[Member], *, exact: bool, like: WorldSet | None = Non
         world_index=np.array(DRAWN, np.int32),
         goals=goals,
         see_through_walls=worlds[0].see_through_walls,
-        has_random_colors=not exact or worlds[0].has_random_colors,
+        has_random_colors=random_colors if like is None else like.has_random_colors,
     )
 
 

@@ -65,4 +65,7 @@ def solve(
             actions = dodge(env.program, state, params, keys[:steps_left], effort)
     except OutOfEffort:
         return Solution("gave up")
-    return Solution("unsolvable") if actions is None else Solution("solved", tuple(actions))
+    if actions is None:
+        # A user's own rules may give a win where the search does not look.
+        return Solution("unsolvable" if rules.is_built_in else "gave up")
+    return Solution("solved", tuple(actions))

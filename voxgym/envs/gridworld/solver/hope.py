@@ -22,8 +22,10 @@ def is_hopeless(level: Snapshot, rules: Rules) -> bool:
     touched = ndimage.binary_dilation(region)
 
     if rules.goal in ("match", "open_in_order"):
-        needed = level.landmarks if rules.goal == "open_in_order" else level.landmarks[:1]
-        return not all(touched[place] for place in needed)
+        needed = level.landmarks[:1] if rules.goal == "match" else level.landmarks[:2]
+        return not all(
+            touched[place] or cells.kind_of(level.cells[place]) == cells.OPEN_DOOR for place in needed
+        )
     within = touched if rules.goal.startswith("go_to") else region
     return not any(
         cells.is_target(things).any() for things in (carried, *(layer[within] for layer in layers))

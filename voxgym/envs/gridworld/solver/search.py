@@ -61,12 +61,17 @@ class Search:
         """The actions of a win, or None if there is none."""
         state = self._state
         place = int(idx_from_coordinates(state.padded_cells, state.agent_pos + state.margin))
-        self._wait(
-            _NOVEL,
-            _Situation(
-                np.array(state.padded_cells), int(state.carrying), 4 * place + int(state.agent_dir), 0
-            ),
+        start = _Situation(
+            np.array(state.padded_cells), int(state.carrying), 4 * place + int(state.agent_dir), 0
         )
+        # A level can start where even a turn ends it. Then only the very first action can do anything.
+        if self._steps_allowed > 0 and self._try(start, [(start.pose, int(Actions.left))])[0][1]:
+            if win := self._expand(
+                start, self._walks(start), [(start.pose, int(action)) for action in Actions]
+            ):
+                return self._actions(win)
+        else:
+            self._wait(_NOVEL, start)
         while self._queue:
             tier, _, _, now = heapq.heappop(self._queue)
             if (now := _written(now)).steps > self._fewest_steps.get(identity := _identity(now), now.steps):
@@ -77,8 +82,10 @@ class Search:
             walks = self._walks(now)
             if tier == _NOVEL and (later := self._tier(now, walks)) != _NOVEL:
                 self._wait(later, now)
-            elif win := self._expand(now, walks, every_drop=tier == _FAMILIAR):
+            elif win := self._expand(now, walks, self._errands(now, walks, every_drop=tier == _FAMILIAR)):
                 return self._actions(win)
+            elif tier != _FAMILIAR and now.carrying != cells.EMPTY:
+                self._wait(_FAMILIAR, now)
         return None
 
     def _wait(self, tier: int, situation: _Situation) -> None:
@@ -142,26 +149,26 @@ class Search:
         ]
         return sorted(errands, key=lambda errand: walks.steps[errand[0]])
 
-    def _expand(self, now: _Situation, walks: Walks, every_drop: bool) -> _Situation | None:
-        """Queues where each errand leads, or returns the first that wins."""
-        errands = self._errands(now, walks, every_drop)
+    def _try(self, now: _Situation, errands: list[tuple[int, int]]) -> list[list[int]]:
         state = self._state.replace(padded_cells=now.cells, carrying=now.cells.dtype.type(now.carrying))
+        results = []
         for first in range(0, len(errands), _PROBES_AT_ONCE):
             self._spend(now)
-            chunk = errands[first : first + _PROBES_AT_ONCE]
-            results = _probe(
-                self._env, state, np.resize(np.array(chunk, np.int32), (_PROBES_AT_ONCE, 2)), self._params
+            chunk = np.resize(
+                np.array(errands[first : first + _PROBES_AT_ONCE], np.int32), (_PROBES_AT_ONCE, 2)
             )
-            for errand, result in zip(chunk, np.asarray(results).tolist(), strict=False):
-                won, ended, pose, carrying, thing = result
-                place, steps = int(walks.ahead[errand[0]]), now.steps + int(walks.steps[errand[0]]) + 1
-                after = _Situation(now.cells, carrying, pose, steps, now, errand, (place, thing))
-                if won:
-                    return after
-                if not ended and (pose != errand[0] or thing != now.cells.flat[place]):
-                    self._wait(_NOVEL, after)
-        if not every_drop and now.carrying != cells.EMPTY:
-            self._wait(_FAMILIAR, now)
+            results += np.asarray(_probe(self._env, state, chunk, self._params)).tolist()
+        return results[: len(errands)]
+
+    def _expand(self, now: _Situation, walks: Walks, errands: list[tuple[int, int]]) -> _Situation | None:
+        """Queues where each errand leads, or returns the first that wins."""
+        for errand, (won, ended, pose, carrying, thing) in zip(errands, self._try(now, errands), strict=True):
+            place, steps = int(walks.ahead[errand[0]]), now.steps + int(walks.steps[errand[0]]) + 1
+            after = _Situation(now.cells, carrying, pose, steps, now, errand, (place, thing))
+            if won:
+                return after
+            if not ended and (pose != errand[0] or thing != now.cells.flat[place]):
+                self._wait(_NOVEL, after)
         return None
 
     def _actions(self, end: _Situation) -> list[int]:

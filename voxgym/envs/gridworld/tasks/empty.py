@@ -15,12 +15,13 @@ class ChosenStart(GridEnv):
 
     def with_start(self, params: GridParams) -> GridParams:
         """Pins the agent, which the file places at random."""
+        direction = keywords.integer(self, "agent_start_dir", 0, 3)
         if self.agent_start_pos is None:
             return params
         height, width = params.cells.shape
         return params.replace(
             agent_pos=np.array(keywords.point(self, "agent_start_pos", 1, width - 2, height - 2), np.int32),
-            agent_dir=np.array(keywords.integer(self, "agent_start_dir", 0, 3), np.int32),
+            agent_dir=np.array(direction, np.int32),
             scattered=params.scattered[:0],
             regions=params.regions[:0],
         )

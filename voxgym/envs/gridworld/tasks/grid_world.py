@@ -96,6 +96,5 @@ class GridWorld(GridEnv):
             world = EvoWorld.from_json(world)
         if not isinstance(world, EvoWorld):
             raise fields.refusal("world", "a path, an EvoWorld or a list of them", world)
-        overrides = {"max_steps_in_episode": self.max_steps, "see_through_walls": self.see_through_walls}
-        params = compile_gridworld(world).replace(**{k: v for k, v in overrides.items() if v is not None})
+        params = compile_gridworld(world).replace(**self.overrides())
         return Member(params, (world.task or Task()).goal or "reach")

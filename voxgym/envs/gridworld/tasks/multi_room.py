@@ -22,6 +22,7 @@ from voxgym.grid.fusion import stored
 _SMALLEST_ROOM = 4
 _TRIES_PER_ROOM = 8
 _MOST_CROWDED = 0.75
+_MOST_ROOMS = 20
 
 
 class MultiRoom(GridEnv):
@@ -38,7 +39,10 @@ class MultiRoom(GridEnv):
         largest = keywords.integer(self, "maxRoomSize", _SMALLEST_ROOM, min(width, height))
         # A reset retries until a chain fits, which on a crowded map would never end.
         typical_area = ((_SMALLEST_ROOM + largest) / 2 - 1) ** 2
-        most = max(1, min(32, int(_MOST_CROWDED * width * height / typical_area)))
+        tightest_packing = ((width - 1) // 3) * ((height - 2) // 3)
+        most = max(
+            1, min(_MOST_ROOMS, tightest_packing // 2, int(_MOST_CROWDED * width * height / typical_area))
+        )
         count = keywords.integer(self, "maxNumRooms", keywords.integer(self, "minNumRooms", 1, most), most)
         mission = "traverse the rooms to get to the goal"
         return shell("open-ground", height, width, max_steps=20 * count, mission=mission)
