@@ -68,15 +68,19 @@ class Agent(eqx.Module):
             return jax.random.categorical(key, output).astype(jnp.int32)
         return output + jnp.exp(self.log_std) * jax.random.normal(key, output.shape, output.dtype)
 
-    def log_prob_and_entropy(self, thought: Array, action: Array) -> tuple[Array, Array]:
-        """Both leave out constants, which cancel."""
+    def assess(self, thought: Array, action: Array) -> tuple[Array, Array, Array]:
+        """The action's log-probability, the policy's entropy, and its spread. Constants are left out.
+
+        Among discrete actions, the spread is their mean log-probability. As a bonus it acts as entropy
+        does near uniform, but it never lets an action die out, such as walking where walking is risky.
+        """
         output = self.actor(thought)
         if self.log_std is None:
             log_probs = jax.nn.log_softmax(output)
             chosen = jnp.where(jnp.arange(len(output)) == action, log_probs, 0).sum()
-            return chosen, -(jnp.exp(log_probs) * log_probs).sum()
+            return chosen, -(jnp.exp(log_probs) * log_probs).sum(), log_probs.mean()
         deviation = (action - output) * jnp.exp(-self.log_std)
-        return -(0.5 * deviation**2 + self.log_std).sum(), self.log_std.sum()
+        return -(0.5 * deviation**2 + self.log_std).sum(), self.log_std.sum(), self.log_std.sum()
 
     def to_env(self, action: Array) -> Array:
         if isinstance(self.actions, spaces.Discrete):

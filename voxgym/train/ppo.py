@@ -34,7 +34,7 @@ class Config:
     gae_lambda: float = 0.95
     advantage_floor: float = 0.01
     clip: float = 0.2
-    entropy_weight: float = 0.01
+    spread_weight: float = 0.015
     value_weight: float = 0.5
     max_grad_norm: float = 0.5
 
@@ -130,7 +130,7 @@ def _collect_step(
             step_key, world.state, agent.to_env(action), env.params_of_copy(params, world.number)
         )
         reward, ended = reward.astype(jnp.float32), terminated | truncated
-        log_prob, total = agent.log_prob_and_entropy(thought, action)[0], world.running_return + reward
+        log_prob, total = agent.assess(thought, action)[0], world.running_return + reward
         record = Trajectory(
             world.obs, action, log_prob, agent.value(thought), reward, 0 * reward, ended, total
         )
@@ -183,12 +183,12 @@ def _loss(agent: Agent, config: Config, batch: Trajectory, advantages: Array, fi
     thoughts = for_each_step(agent.perceive, batch.obs)
     if config.recurrent:
         thoughts = lax.scan(replay, first_memory[0], (thoughts, batch.ended))[1]
-    log_probs, entropies = for_each_step(agent.log_prob_and_entropy, thoughts, batch.action)
+    log_probs, entropies, spreads = for_each_step(agent.assess, thoughts, batch.action)
     value_loss = 0.5 * ((for_each_step(agent.value, thoughts) - (batch.value + advantages)) ** 2).mean()
 
     # The floor keeps a batch with no reward in it from turning the critic's noise into a strong signal.
     weights = (advantages - advantages.mean()) / (advantages.std() + config.advantage_floor)
     ratios = jnp.exp(log_probs - batch.log_prob)
     gain = jnp.minimum(ratios * weights, jnp.clip(ratios, 1 - config.clip, 1 + config.clip) * weights).mean()
-    entropy = entropies.mean()
-    return -gain + config.value_weight * value_loss - config.entropy_weight * entropy, (entropy, value_loss)
+    loss = -gain + config.value_weight * value_loss - config.spread_weight * spreads.mean()
+    return loss, (entropies.mean(), value_loss)

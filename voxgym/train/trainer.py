@@ -27,16 +27,13 @@ def default_config(env: AnyEnvironment, params: Any, **changes: Any) -> ppo.Conf
     """Settings that learn without tuning. A gridworld with a longer time limit trains for longer."""
     if isinstance(env.action_space(params), spaces.Discrete):
         settings: dict[str, Any] = {"steps": int(np.clip(12 * params.max_steps_in_episode**2, 1e6, 2e7))}
-        if changes.get("recurrent"):
-            # Memory pays off late, so the policy must not settle early on the best it can do without.
-            settings = {"steps": settings["steps"] * 3 // 2, "entropy_weight": 0.03}
     else:
         settings = {
             "steps": 1_000_000,
             "num_envs": 128,
             "epochs": 8,
             "learning_rate": 1e-3,
-            "entropy_weight": 0,
+            "spread_weight": 0,
         }
     config = ppo.Config(**settings | changes)
     keywords.flags(config, "recurrent")
