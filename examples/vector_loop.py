@@ -8,14 +8,15 @@ import numpy as np
 
 steps = int(sys.argv[1]) if len(sys.argv) > 1 else 100_000
 envs = gymnasium.make_vec("voxgym:voxgym/MiniGrid-Empty-5x5-v0", num_envs=64, image_only=True)
-values = defaultdict(lambda: np.ones(envs.single_action_space.n))  # Optimism does the exploring.
-returns = deque(maxlen=100)
+values = defaultdict(lambda: np.zeros(envs.single_action_space.n))
+returns, rng = deque(maxlen=100), np.random.default_rng(0)
 
 images, _ = envs.reset(seed=0)
 restarting = np.zeros(envs.num_envs, bool)
 for _ in range(steps // envs.num_envs):
     rows = [values[image.tobytes()] for image in images]
-    actions = np.argmax(rows, axis=1)
+    # A little noise explores, and breaks ties.
+    actions = np.argmax(rows + 0.01 * rng.gumbel(size=np.shape(rows)), axis=1)
     images, rewards, terminated, truncated, _ = envs.step(actions)
     # The step after an ending only resets its world, so there is nothing to learn from it.
     for i in np.flatnonzero(~restarting):

@@ -61,7 +61,7 @@ def test_the_gridworld_gallery_is_current():
 @pytest.mark.parametrize(
     ("example", "needs", "steps", "least_return"),
     [
-        ("train_with_rejax.py", "rejax", 100_000, 0.6),
+        ("train_with_rejax.py", "rejax", 40_000, 0.6),
         ("train_with_sb3.py", "stable_baselines3", 20_000, 0.6),
         ("vector_loop.py", "numpy", 30_000, 0.6),
         ("torch_tensors.py", "torch", 0, 0.05),

@@ -63,13 +63,13 @@ def test_rollout_counts_episodes_and_films_one():
 
 
 def test_rollout_does_not_favour_short_episodes():
-    # Half the episodes are nearly all won at once, and half run out of time.
+    # In one world six of the seven actions win at once. In the other, time runs out.
     for name, text in (("easy", "K>.O"), ("hard", ">#KO")):
         EvoWorld.from_ascii(text, task={"goal": "match", "landmarks": ["K", "O"], "max_steps": 20}).to_json(
             f"{name}.json"
         )
-    lines = run("rollout GridWorld-v0 -o \"world=['easy.json','hard.json']\" --envs 2000")
-    assert 0.38 < float(lines[2].removeprefix("mean return: ")) < 0.5
+    lines = run("rollout GridWorld-v0 -o \"world=['easy.json','hard.json']\" --envs 20000")
+    assert float(lines[2].removeprefix("mean return: ")) == pytest.approx(0.955 * 6 / 7 / 2, abs=0.015)
 
 
 def test_rollout_averages_returns():
