@@ -60,6 +60,12 @@ def rows(array: AnyArray, indices: AnyArray) -> AnyArray:
     return take(array, indices, -2)
 
 
+def quotient_and_rest(values: AnyArray, divisor: int) -> tuple[AnyArray, AnyArray]:
+    """`divmod` for values that are never negative, which spares the corrections of a floored division."""
+    quotient = (values.astype(np.uint32) // np.uint32(divisor)).astype(np.int32)
+    return quotient, values - quotient * divisor
+
+
 def cross(first: AnyArray, second: AnyArray) -> AnyArray:
     return first[0] * second[1] - first[1] * second[0]
 

@@ -1,5 +1,7 @@
 """The force between a corner of one voxel and another voxel. Arrays end with a list of such pairs."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from voxgym.softbody.arrays import AnyArray, cross, dot, inverse_length, kernel, namespace, rows
@@ -20,6 +22,13 @@ NO_SIDE = -1
 # Arms and sides run rightwards or downwards, as in the original. Where two voxels are hinged at a point, the
 # direction decides whether their crossing there is exact or left to rounding.
 _SIDE_ENDS = np.array([[0, 1, 3, 0], [1, 2, 2, 3]], np.int32)
+
+
+def is_inside(rays: Sequence[AnyArray]) -> AnyArray:
+    """Whether a point lies in a voxel or on its edge, given the vectors from it to the four corners."""
+    top, right, bottom, left = (cross(rays[side], rays[(side + 1) % 4]) for side in range(4))
+    half = cross(rays[2], rays[0])
+    return (half * top >= 0) & (half * right >= 0) | (half * left <= 0) & (half * bottom <= 0)
 
 
 def pushing_side(points: AnyArray, surface: AnyArray) -> AnyArray:
@@ -56,13 +65,13 @@ def _nearest_side(points: AnyArray, surface: AnyArray, crossed: AnyArray) -> Any
     xp = namespace(points)
     corners = [points[:, index] for index in VOXEL_CORNERS]
     rays = [corner - points[:, CORNER] for corner in corners]
-    areas = [cross(rays[side], rays[(side + 1) % 4]) for side in range(4)]
-    half = cross(rays[2], rays[0])
-    inside = (half * areas[0] >= 0) & (half * areas[1] >= 0) | (half * areas[3] <= 0) & (half * areas[2] <= 0)
+    inside = is_inside(rays)
 
     nearest, least = xp.int32(NO_SIDE), xp.inf
     for side in range(4):
-        depth = abs(areas[side]) * inverse_length(corners[(side + 1) % 4] - corners[side])
+        depth = abs(cross(rays[side], rays[(side + 1) % 4])) * inverse_length(
+            corners[(side + 1) % 4] - corners[side]
+        )
         wins = inside & (surface >> side & crossed[side] != 0) & (depth < least)
         nearest, least = xp.where(wins, xp.int32(side), nearest), xp.where(wins, depth, least)
     return nearest

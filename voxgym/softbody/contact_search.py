@@ -13,6 +13,7 @@ import numpy as np
 
 from voxgym.softbody.arrays import AnyArray, greater, kernel, lesser, namespace, rows, take, total
 from voxgym.softbody.constants import VOXEL
+from voxgym.softbody.contact_sieve import FEWEST_VOXELS, sifted
 from voxgym.softbody.layout import Layout, set_members
 from voxgym.softbody.scene import Matter
 from voxgym.softbody.terrain import AROUND_MASK, WINDOW, Terrain, cell_index
@@ -72,6 +73,8 @@ def search(
         layout, x, nodes, *_terrain_in_reach(layout, searched, boxes, nodes, codes)
     )
     by_slot = _slots_in_boxes(*_in_ticks(x, boxes), matter.may_touch)
+    if layout.num_voxels >= FEWEST_VOXELS and namespace(x) is not np:
+        by_slot = sifted(layout, x, by_slot)
     return _table(layout, searched, with_terrain, by_slot), nodes
 
 

@@ -8,7 +8,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
-from voxgym.softbody.arrays import AnyArray, kernel, namespace, take
+from voxgym.softbody.arrays import AnyArray, kernel, namespace, quotient_and_rest, take
 from voxgym.softbody.contact_pairs import Moving, Pairs, Setting, resolve
 from voxgym.softbody.contact_search import CELLS_AROUND, Boxes, Pair, Whereabouts, search, voxel_boxes
 from voxgym.softbody.layout import Layout, set_members
@@ -29,7 +29,7 @@ def contacts(
     friction: Array,
     at_rest: Array,
 ) -> Pair:
-    """The contact force on each slot, `[2, slots, worlds]`. Worlds still `at_rest` take it from the host."""
+    """The contact force on each slot. Worlds still `at_rest` take it from the host."""
     table, nodes = search(layout, matter, terrain, whereabouts, lax.stop_gradient(x), boxes, ~at_rest)
     start = jnp.where(at_rest[None, None], matter.first_contacts, 0)
     setting = Setting(layout, terrain, whereabouts, matter.surface, nodes)
@@ -78,35 +78,27 @@ _add_forces.defvjp(lambda start, *rest: (_add_forces(start, *rest), rest), _add_
 
 def _over_chunks(add: Callable[..., Any], start: Any, setting: Setting, found: SetBits) -> Any:
     voxels, worlds = setting.surface.shape
-    chunk = 8 * max(2, round(worlds * voxels / 100))
+    # About what random actions need.
+    chunk = worlds * min(max(1, voxels // 12), 6)
 
-    def add_chunk(carry: tuple[Array, Any]) -> tuple[Array, Any]:
-        done, summed = carry
-        ranks = done + jnp.arange(chunk, dtype=jnp.int32)
-        pairs = _decode(setting, *found.find(ranks))
-        return done + chunk, add(summed, pairs, ranks < found.size)
+    def add_chunk(summed: Any, words: Array, bits: Array, real: Array) -> Any:
+        return add(summed, _decode(setting, words, bits), real)
 
-    return lax.while_loop(lambda carry: carry[0] < found.size, add_chunk, (jnp.int32(0), start))[1]
+    return found.fold(add_chunk, start, chunk)
 
 
 @kernel
 def _decode(setting: Setting, words: AnyArray, bits: AnyArray) -> Pairs:
     xp = namespace(words)
     voxels, worlds = setting.surface.shape
-    row, world = _divmod(words, worlds)
-    row, near = _divmod(row, voxels)
-    word, corner = _divmod(row, 4)
-    from_terrain, around = _divmod(bits, CELLS_AROUND)
+    row, world = quotient_and_rest(words, worlds)
+    row, near = quotient_and_rest(row, voxels)
+    word, corner = quotient_and_rest(row, 4)
+    from_terrain, around = quotient_and_rest(bits, CELLS_AROUND)
     from_terrain = (word == 0) & (from_terrain > 0)
     member = (word - 1) * 2 * set_members(voxels).shape[1] + bits
     other = xp.where(word > 0, member, xp.where(from_terrain, near, voxels))
-    up, across = _divmod(around, WINDOW)
+    up, across = quotient_and_rest(around, WINDOW)
     x, y = (take(nodes.ravel(), near * worlds + world).astype(np.int32) for nodes in setting.nodes)
     cell = xp.stack([x + across - WINDOW // 2, y + up - WINDOW // 2])
     return Pairs(world, corner, xp.where(from_terrain, voxels, near), other, cell)
-
-
-def _divmod(values: AnyArray, divisor: int) -> Pair:
-    """For values that are never negative, which spares the corrections of a floored division."""
-    quotient = (values.astype(np.uint32) // np.uint32(divisor)).astype(np.int32)
-    return quotient, values - quotient * divisor

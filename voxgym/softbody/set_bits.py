@@ -1,6 +1,7 @@
 """Lists the few set bits of a large table, by descending a tree of counts."""
 
-from typing import NamedTuple, Self
+from collections.abc import Callable
+from typing import Any, NamedTuple, Self
 
 import jax.numpy as jnp
 import numpy as np
@@ -34,9 +35,19 @@ class SetBits(NamedTuple):
             entries, ranks = _descend(level, _children(level, entries), entries, ranks)
         return entries, _place_in_word(_words(self.levels[0], entries), ranks)
 
+    def fold(self, add: Callable[[Any, Array, Array, Array], Any], start: Any, chunk: int) -> Any:
+        """Calls `add(so_far, words, bits, real)` on about `chunk` bits at a time, until none is left."""
+        chunk = 16 * max(1, round(chunk / 16))
+
+        def add_chunk(carry: tuple[Array, Any]) -> tuple[Array, Any]:
+            ranks = carry[0] + jnp.arange(chunk, dtype=jnp.int32)
+            return carry[0] + chunk, add(carry[1], *self.find(ranks), ranks < self.size)
+
+        return lax.while_loop(lambda carry: carry[0] < self.size, add_chunk, (jnp.int32(0), start))[1]
+
 
 def _counts(level: Array) -> Array:
-    return lax.population_count(level).astype(jnp.int32) if level.dtype == jnp.uint32 else level
+    return lax.population_count(level).astype(jnp.int32) if level.dtype.kind == "u" else level
 
 
 def _stride(level: Array) -> int:
@@ -77,6 +88,9 @@ def _words(words: Array, entries: Array) -> Array:
 
 @kernel
 def _place_in_word(words: Array, ranks: Array) -> Array:
-    below = [_counts(words & np.uint32((1 << bits) - 1)) for bits in range(1, 32)]
+    below = [
+        _counts(words.astype(np.uint32) & np.uint32((1 << bits) - 1))
+        for bits in range(1, 8 * words.dtype.itemsize)
+    ]
     places: Array = total([(count <= ranks).astype(jnp.int32) for count in below])
     return places

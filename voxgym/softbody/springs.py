@@ -51,14 +51,14 @@ def integrate(
     """One Runge-Kutta step. Fixed points move within its stages, and only their last increment is dropped."""
     h = SUBSTEP
 
-    def kicked(start: Vectors, duration: float, x_stage: Vectors, v_stage: Vectors) -> Vectors:
+    def kicked(duration: float, x_stage: Vectors, v_stage: Vectors) -> Vectors:
         forces = _pulls(layout, x_stage, _tensions(layout, x_stage, matter.stiffness, rest), contacts)
-        return _kick(layout, matter.welds, surroundings, start, duration, forces, x_stage[1], v_stage)
+        return _kick(layout, matter.welds, surroundings, v, duration, forces, x_stage[1], v_stage)
 
-    v2 = kicked(v, h / 2, x, v)
-    v3 = kicked(v, h / 2, _drift(x, h / 2, v), v2)
-    v4 = kicked(v, h, _drift(x, h / 2, v2), v3)
-    v5 = kicked(v, h / 2, _drift(x, h, v3), v4)
+    v2 = kicked(h / 2, x, v)
+    v3 = kicked(h / 2, _drift(x, h / 2, v), v2)
+    v4 = kicked(h, _drift(x, h / 2, v2), v3)
+    v5 = kicked(h / 2, _drift(x, h, v3), v4)
     return _combine(matter.free, x, (v, v2, v3, v4, v5))
 
 
@@ -163,4 +163,4 @@ def _combine(free: Array, x: Vectors, stages: tuple[Vectors, ...]) -> tuple[Vect
 
 @kernel
 def _move(layout: Layout, welds: Array, free: Array, x: Vectors, moves: Vectors) -> Array:
-    return jnp.stack([x[axis] + free * _welded(layout, welds, moves[axis]) for axis in np.arange(2)])
+    return jnp.stack([x[axis] + free * _welded(layout, welds, moves[axis]) for axis in range(2)])

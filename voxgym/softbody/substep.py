@@ -70,11 +70,10 @@ def play_step(
     start = (
         inputs.slots,
         jnp.zeros_like(context.untouched),
-        jnp.zeros_like(matter.surface, physics.friction.dtype),
+        jnp.zeros(matter.surface.shape, matter.free.dtype),
     )
-    slots, collided, widest = lax.fori_loop(
-        0, SUBSTEPS, jax.checkpoint(substep) if reversible else substep, start
-    )
+    body = jax.checkpoint(substep) if reversible else substep
+    slots, collided, widest = lax.fori_loop(0, SUBSTEPS, body, start)
     return slots, Faults(collided, ((widest > WIDEST_BOX) & (matter.surface != 0)).any(axis=0))
 
 

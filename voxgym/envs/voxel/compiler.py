@@ -24,9 +24,16 @@ def compile_voxel_world(
     physics: Physics,
     target: str | None = None,
     goal: str | None = None,
+    allow_slopes: bool = False,
 ) -> VoxelParams:
     """`arrangements` hold everything but the robot."""
     others = [[Shape.of_object(obj) for obj in world.objects.values()] for world in arrangements]
+    for shape in () if allow_slopes else others[0]:
+        if (shape.types > CONTRACTILE).any():
+            raise ValueError(
+                f"{fields.object_label(shape.name)} has slopes, which have no physics; VoxelWorld-v0's "
+                "allow_experimental_slopes=True compiles them as whole fixed voxels, for inspection"
+            )
     if target is not None and target not in arrangements[0].objects:
         raise fields.refusal("the target", "the name of an object other than the robot", target)
     robots = place_robots(body, connections, spawn, [shape for shapes in others for shape in shapes])

@@ -30,6 +30,8 @@ from voxgym.softbody.constants import MAX_ACTION, MIN_ACTION
 from voxgym.softbody.step import require_dtype
 from voxgym.worlds import EvoWorld
 
+_OBSERVATION_BOUND = 1e9  # the original declares 100, but nothing keeps its observations within that
+
 
 class VoxelEnv(Environment[VoxelState, VoxelParams]):
     """A soft robot in a world. By default it is paid for moving right.
@@ -199,9 +201,7 @@ class VoxelEnv(Environment[VoxelState, VoxelParams]):
             return Box(0, 255, (self.pixels, self.pixels, 3), np.uint8)
         size = max(part.stop for part in self.observation_slices(params).values())
         dtype = self.params_or_default(params).scene.dtype
-        # The original declares 100, which a thrown or falling object can exceed.
-        largest = float(np.finfo(np.float32).max)
-        return Box(-largest, largest, (size,), dtype.type)
+        return Box(-_OBSERVATION_BOUND, _OBSERVATION_BOUND, (size,), dtype.type)
 
     def render_frame(self, state: VoxelState, params: VoxelParams | None = None) -> NDArray[np.uint8]:
         return draw_frame(self._one_scene(self.params_or_default(params)), state.motion, state.action)

@@ -16,7 +16,7 @@ from voxgym.envs.voxel.observations import ORIENTATION, SHAPE, VELOCITY, Part, f
 from voxgym.envs.voxel.robots import robot_of
 from voxgym.envs.voxel.state import Moment, VoxelParams
 from voxgym.envs.voxel.tasks import manipulation, movement
-from voxgym.worlds import CONTRACTILE, MAX_SIDE, EvoWorld, Task, fields
+from voxgym.worlds import MAX_SIDE, EvoWorld, Task, fields
 
 
 class _Walk(VoxelEnv):
@@ -86,6 +86,7 @@ class VoxelWorld(VoxelEnv):
             physics=self.physics,
             target=task.target,
             goal=goal,
+            allow_slopes=self.allow_experimental_slopes,
         )
 
     def _check(self, world: EvoWorld) -> None:
@@ -93,12 +94,6 @@ class VoxelWorld(VoxelEnv):
         if world.is_gridworld:
             raise ValueError("this is a gridworld; play it with GridWorld-v0")
         world.check()
-        for obj in world.objects.values():
-            if (obj.types > CONTRACTILE).any() and not self.allow_experimental_slopes:
-                raise ValueError(
-                    f"{fields.object_label(obj.name)} has slopes, which have no physics; "
-                    "allow_experimental_slopes=True compiles them as whole fixed voxels, for inspection"
-                )
 
     def observation_parts(self, params: VoxelParams) -> Sequence[Part]:
         return GOALS[str(params.plan.goal)].observation
