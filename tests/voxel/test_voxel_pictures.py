@@ -3,9 +3,12 @@
 import jax
 import numpy as np
 import pytest
+from click.testing import CliRunner
+from PIL import Image
 
 import voxgym
 from voxgym import EvoWorld
+from voxgym.cli import main
 from voxgym.render.voxel import draw_frame, draw_world
 from voxgym.render.voxel_view import COLORS, SKY
 from voxgym.softbody.slopes import OUTLINES
@@ -29,6 +32,20 @@ def test_the_camera_follows_the_robot_and_actuation_shows():
     assert share(here, 5) > 0.01 > 100 * share(there, 5)
     contracted, expanded = (env.render_frame(state.replace(action=np.full(4, value))) for value in (0.6, 1.6))
     assert contracted.mean() < here.mean() < expanded.mean()
+
+
+def test_show_prints_a_task_and_draws_a_file_that_cannot_be_played(tmp_path):
+    text = CliRunner().invoke(main, ["show", "Walker-v0", "-o", "body=[[3, 6], [4, 1]]"]).output
+    assert [row.strip(".")[:10] for row in text.splitlines() if row.strip(".")] == [
+        "HC",
+        "VR",
+        "#" * 10,
+    ]
+    world = EvoWorld()
+    world.add_from_array("ramps", [SLOPES], 0, 0)
+    world.to_json(tmp_path / "ramps.json")
+    CliRunner().invoke(main, ["show", str(tmp_path / "ramps.json"), "--png", str(tmp_path / "ramps.png")])
+    assert np.array_equal(Image.open(tmp_path / "ramps.png"), draw_world(world))
 
 
 def test_batched_pixels_show_what_frames_do():

@@ -8,6 +8,7 @@ import gymnasium
 from voxgym.commands.targets import resolve, takes_target
 from voxgym.registry import NAMESPACE
 from voxgym.render.images import save_png
+from voxgym.render.voxel import draw_world
 
 
 @click.command()
@@ -16,6 +17,11 @@ from voxgym.render.images import save_png
 def show(target: str, options: tuple[str, ...], seed: int, png: str | None) -> None:
     """Show how an episode starts."""
     env_id, keywords = resolve(target, options)
+    if png and not options and env_id == "VoxelWorld-v0" and "world" in keywords:
+        # A voxel file is drawn whole and uncompiled, so that slopes and worlds with no robot show too.
+        save_png(draw_world(keywords["world"]), png)
+        click.echo(f"wrote {png}")
+        return
     with gymnasium.make(
         f"{NAMESPACE}/{env_id}", render_mode="rgb_array" if png else "ansi", **keywords
     ) as env:

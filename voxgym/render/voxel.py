@@ -10,6 +10,7 @@ from PIL import Image, ImageDraw
 
 from voxgym.render.voxel_view import COLORS, EDGE, PLANE, SKY, Camera, following_camera, moving_voxels
 from voxgym.softbody import Motion, Scene
+from voxgym.softbody.arrays import take
 from voxgym.softbody.mesh import Floats, Ints
 from voxgym.softbody.slopes import OUTLINES
 from voxgym.softbody.terrain import cell_types
@@ -18,6 +19,7 @@ from voxgym.worlds import EvoWorld
 Frame = NDArray[np.uint8]
 
 FRAME_SIZE = (560, 336)
+_LETTERS = np.array(list(".RSHV#C/"))
 _OVERSAMPLING = 2
 _LONGEST_SIDE = 2048
 
@@ -41,6 +43,23 @@ def draw_frame(
         (corners[..., present], colors[present]),
     ]
     return _paint(layers, camera, size, plane=-motion.origin[1])
+
+
+def draw_text(scene: Scene, motion: Motion, action: ArrayLike) -> str:
+    """The camera's view with a letter a voxel: Rigid, Soft, Horizontal, Vertical, # fixed, Contractile."""
+    scene, motion, action = jax.device_get((scene, motion, action))
+    camera = following_camera(scene, motion)
+    rows = int(camera.height)
+    left, bottom = np.floor(camera.centre).astype(int) - (2 * rows, rows // 2)
+    y, x = np.indices((rows, 4 * rows))
+    types = cell_types(
+        scene.terrain, x + left + motion.origin[0], y + bottom + motion.origin[1], motion.arrangement
+    )
+    corners, _, present = moving_voxels(scene, motion, action)
+    x, y = np.floor(corners.mean(axis=1)).astype(int) - [[left], [bottom]]
+    shown = present & (x >= 0) & (x < 4 * rows) & (y >= 0) & (y < rows)
+    types[y[shown], x[shown]] = scene.body.types[shown]
+    return "\n".join("".join(row) for row in take(_LETTERS, types[::-1]))
 
 
 def draw_world(world: EvoWorld, cell_size: int = 16) -> Frame:

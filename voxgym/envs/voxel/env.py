@@ -22,7 +22,7 @@ from voxgym.envs.voxel.default_bodies import WALKER
 from voxgym.envs.voxel.observations import SHAPE, VELOCITY, Part
 from voxgym.envs.voxel.rules import FAILURE, Ending
 from voxgym.envs.voxel.state import Moment, VoxelParams, VoxelState
-from voxgym.render.voxel import draw_frame
+from voxgym.render.voxel import draw_frame, draw_text
 from voxgym.render.voxel_pixels import draw_pixels
 from voxgym.softbody import Physics
 from voxgym.softbody.arrays import AnyArray, take
@@ -205,6 +205,9 @@ class VoxelEnv(Environment[VoxelState, VoxelParams]):
 
     def render_frame(self, state: VoxelState, params: VoxelParams | None = None) -> NDArray[np.uint8]:
         return draw_frame(self._one_scene(self.params_or_default(params)), state.motion, state.action)
+
+    def render_text(self, state: VoxelState, params: VoxelParams | None = None) -> str:
+        return draw_text(self._one_scene(self.params_or_default(params)), state.motion, state.action)
 
     def _one_scene(self, params: VoxelParams) -> softbody.Scene:
         require_dtype(np.dtype(self.dtype))
