@@ -138,7 +138,8 @@ def _motion(
 
 @kernel
 def _flattened(like: AnyArray, world: AnyArray, slots: AnyArray, forces: AnyArray) -> Pair:
+    """Pair by pair, so that the order of a world's sums does not depend on where a chunk ends."""
     xp = namespace(slots)
     simulated = slots < len(like)
     places = xp.where(simulated, slots, 0) * like.shape[1] + world[None]
-    return xp.where(simulated[None], forces, 0).ravel(), xp.stack([places, places + like.size]).ravel()
+    return xp.where(simulated[None], forces, 0).T.ravel(), xp.stack([places, places + like.size]).T.ravel()
