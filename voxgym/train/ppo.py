@@ -44,7 +44,9 @@ class Config:
 
     def optimizer(self) -> optax.GradientTransformation:
         rate = optax.linear_schedule(self.learning_rate, 0, self.updates * self.epochs * self.minibatches)
-        return optax.chain(optax.clip_by_global_norm(self.max_grad_norm), optax.adam(rate, eps=1e-5))
+        return optax.flatten(
+            optax.chain(optax.clip_by_global_norm(self.max_grad_norm), optax.adam(rate, eps=1e-5))
+        )
 
 
 class Worlds(NamedTuple):
