@@ -9,8 +9,8 @@ import pytest
 from playwright.sync_api import expect
 
 from voxgym import EvoWorld
-from voxgym.envs.voxel.gait import Wave
 from voxgym.envs.base import pytree
+from voxgym.envs.voxel.gait import Wave
 from voxgym.softbody.constants import VOXEL
 
 pytestmark = pytest.mark.browser

@@ -128,11 +128,11 @@ def gaits(*names):
         )
 
 
-def stress(*names):
+def stress(*names, passes=(0, 1)):
     """Full-length episodes of 256 bodies. Half get random actions and half extreme ones; then they swap."""
     bodies, rng = sample_bodies(256, (5, 5), seed=3), np.random.default_rng(0)
     holds = rng.integers(1, 20, (len(bodies), 1))
-    for half, task in itertools.product((0, 1), names or EVOGYM_IDS):
+    for half, task in itertools.product(passes, names or EVOGYM_IDS):
         env, params = voxgym.make(task, body=bodies)
         params, extreme = jax.device_put(params), np.arange(len(bodies))[:, None] % 2 == half
         state, _ = start_each(env.program, params, rng.integers(len(params.scene.scenery)))

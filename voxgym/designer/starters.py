@@ -4,11 +4,11 @@ import jax
 
 from voxgym import registry
 from voxgym.designer.drawings import GRIDWORLD, VOXEL
-from voxgym.envs.gridworld.compiler import shipped_world
 from voxgym.envs.gridworld.env import GridEnv
 from voxgym.envs.voxel.env import VoxelEnv
 from voxgym.envs.voxel.user_world import GOALS
 from voxgym.worlds import FIXED, EvoWorld, Task
+from voxgym.worlds.shipped import shipped_world
 
 FIRST_SIGHT = "GridWorld-v0"
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cache
-from importlib.resources import as_file, files
 from typing import Any
 
 import numpy as np
@@ -15,6 +14,7 @@ from voxgym.grid.placement import NOWHERE
 from voxgym.worlds import Entity, EvoWorld, Task, WorldObject, placement_order
 from voxgym.worlds.entity import WALL
 from voxgym.worlds.limits import check_size
+from voxgym.worlds.shipped import shipped_world
 from voxgym.worlds.task import GOAL_NEEDS
 
 _VERBS = {
@@ -68,11 +68,6 @@ def compile_gridworld(world: EvoWorld) -> GridParams:
         see_through_walls=bool(task.see_through_walls),
         has_random_colors=any(part.color == "random" for part in _parts(entities)),
     )
-
-
-def shipped_world(name: str) -> EvoWorld:
-    with as_file(files("voxgym.worlds") / f"{name}.json") as path:
-        return EvoWorld.from_json(path)
 
 
 @cache

@@ -14,7 +14,6 @@ from numpy.typing import NDArray
 from voxgym import softbody
 from voxgym.envs import keywords
 from voxgym.envs.base import Environment, Info
-from voxgym.envs.gridworld.compiler import shipped_world
 from voxgym.envs.spaces import Box
 from voxgym.envs.voxel import observations
 from voxgym.envs.voxel.compiler import compile_voxel_world
@@ -29,6 +28,7 @@ from voxgym.softbody.arrays import AnyArray, take
 from voxgym.softbody.constants import MAX_ACTION, MIN_ACTION
 from voxgym.softbody.step import require_dtype
 from voxgym.worlds import EvoWorld
+from voxgym.worlds.shipped import shipped_world
 
 _OBSERVATION_BOUND = 1e9  # the original declares 100, but nothing keeps its observations within that
 

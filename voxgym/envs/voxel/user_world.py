@@ -9,7 +9,6 @@ from typing import Any, Self
 from jax import Array
 
 from voxgym.envs import keywords
-from voxgym.envs.gridworld.compiler import shipped_world
 from voxgym.envs.voxel.compiler import compile_voxel_world
 from voxgym.envs.voxel.env import VoxelEnv
 from voxgym.envs.voxel.observations import ORIENTATION, SHAPE, VELOCITY, Part, floor
@@ -17,6 +16,7 @@ from voxgym.envs.voxel.robots import robot_of
 from voxgym.envs.voxel.state import Moment, VoxelParams
 from voxgym.envs.voxel.tasks import manipulation, movement
 from voxgym.worlds import MAX_SIDE, EvoWorld, Task, fields
+from voxgym.worlds.shipped import shipped_world
 
 
 class _Walk(VoxelEnv):
