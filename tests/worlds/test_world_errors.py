@@ -113,8 +113,16 @@ def test_a_bad_voxel_world(tmp_path, place, value, expected):
             "'agent' and object 'prize': entity.kind is agent in 2 cells",
         ),
         ("objects.pit.entity.kind", "agent", "entity.kind is agent in 3 cells"),
-        ("objects.chest.entity.contains", {"kind": "agent"}, "'chest': entity.contains: .* but the agent"),
-        ("objects.chest.entity.contains.region", [0, 0, 1, 1], "'chest': .* not accepted inside a box"),
+        (
+            "objects.chest.entity.contains",
+            {"kind": "agent"},
+            "'chest': entity.contains: .* goal, lava, not 'agent'",
+        ),
+        (
+            "objects.chest.entity.contains.region",
+            [0, 0, 1, 1],
+            "'chest': .* not accepted inside another entity",
+        ),
         ("objects.chest.entity", boxes(4), "'chest': entity.contains .* at most 3 deep"),
         ("objects.chest.entity", boxes(300), "'chest': entity.contains .* at most 3 deep"),
         ("objects.chest.entity.region", [0, 0, 1], r"'chest': entity.region must be \[x_min, y_min"),
