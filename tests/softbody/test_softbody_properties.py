@@ -69,11 +69,13 @@ def list_bits(words):
     return found.size, *found.find(np.arange(32 * words.size, dtype=np.int32))
 
 
-@given(arrays(np.uint32, 75, fill=st.just(0)))
-def test_every_set_bit_is_listed_once(words):
+@given(arrays(np.uint32, (25, 3), fill=st.just(0)))
+def test_every_set_bit_is_listed_once_and_each_column_in_order(words):
     size, places, bits = jax.device_get(list_bits(words))
-    expected = np.argwhere(words[:, None] >> np.arange(32) & 1).tolist()
-    assert sorted(np.stack([places, bits], axis=1)[:size].tolist()) == expected
+    expected = np.argwhere(words.reshape(-1, 1) >> np.arange(32) & 1).tolist()
+    listed = np.stack([places, bits], axis=1)[:size].tolist()
+    assert sorted(listed) == expected
+    assert sorted(listed, key=lambda found: found[0] % 3) == sorted(expected, key=lambda found: found[0] % 3)
 
 
 @settings(max_examples=25)
@@ -123,7 +125,7 @@ def test_the_search_misses_no_contact_that_trying_every_pair_finds(seed):
             contacts.Moving(tuple(x), tuple(0 * x), np.ones(1)), setting, every, real
         )
     assert forces.any()
-    searched = contacts.contacts_at_rest(layout, body.matter, scene.terrain, x)
+    searched = contacts.contacts_at_rest(layout, scene.terrain, body.matter.surface, body.point_of_slot, x)
     np.testing.assert_allclose(searched.ravel(), np.bincount(places, forces, x.size), atol=1e-6)
 
 

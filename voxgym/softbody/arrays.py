@@ -88,6 +88,10 @@ def greater(first: AnyArray, second: AnyArray) -> AnyArray:
     return namespace(first, second).where(first > second, first, second)
 
 
+def flag_bit(flags: AnyArray, place: int) -> AnyArray:
+    return namespace(flags).where(flags, np.uint32(1 << place), np.uint32(0))
+
+
 def total(terms: Sequence[AnyArray] | AnyArray) -> AnyArray:
     """The sum over a short first axis, written out. XLA does not vectorise such a reduction."""
     return functools.reduce(lambda first, second: first + second, list(terms))

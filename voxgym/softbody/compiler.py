@@ -8,11 +8,13 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from voxgym.softbody import rigid
+from voxgym.softbody.all_pairs import has_few_voxels, may_touch
 from voxgym.softbody.bodies import has_actuator
 from voxgym.softbody.constants import DIAGONAL, LEFT, TOP, VOXEL
 from voxgym.softbody.contacts import contacts_at_rest
-from voxgym.softbody.layout import Indices, Layout, Span, Template, as_sets
+from voxgym.softbody.layout import Layout, Span, Template
 from voxgym.softbody.mesh import Flags, Floats, Ints, Mesh, Shape
+from voxgym.softbody.near_pairs import shared_corners
 from voxgym.softbody.scene import Body, Frame, Matter, Scene
 from voxgym.softbody.scenery import Piece, split
 from voxgym.softbody.sensors import frame_of
@@ -21,7 +23,7 @@ from voxgym.softbody.terrain import Terrain, build_terrain
 from voxgym.worlds import FIXED
 
 MAX_VOXELS = 2048
-"""Simulated surface voxels. Each is tested against every point, so time and memory grow as their square."""
+"""Simulated surface voxels. The list of neighbours, made about once a step, costs as their square."""
 
 _HOST_TILE = 64
 
@@ -104,9 +106,10 @@ def _first_contacts(layout: Layout, body: Body, terrain: Terrain, scenery: Float
 
     def of_tile(start: int) -> Floats:
         tile = jax.tree.map(
-            lambda leaf: np.moveaxis(leaf[start : start + _HOST_TILE], 0, -1), (body.matter, x)
+            lambda leaf: np.moveaxis(leaf[start : start + _HOST_TILE], 0, -1),
+            (body.matter.surface, body.point_of_slot, x),
         )
-        return np.moveaxis(contacts_at_rest(layout, tile[0], terrain, tile[1]), -1, 0)
+        return np.moveaxis(contacts_at_rest(layout, terrain, *tile), -1, 0)
 
     return np.concatenate([of_tile(start) for start in range(0, count, _HOST_TILE)])
 
@@ -204,12 +207,16 @@ class _Fitter:
         points = whole.point_of_slot
         welds = (points[layout.twins] == points) & (layout.twins != np.arange(len(points))) & (points >= 0)
         most_jobs = len(template.corners) * (4 if template.cut_links else 1)
+        if has_few_voxels(layout):
+            touching: Any = may_touch(layout, points, whole.surface != 0)
+        else:
+            touching = shared_corners(layout, points)
         matter = Matter(
             whole.stiffness,
             whole.free.astype(float),
             welds.astype(float),
             whole.surface,
-            _may_touch(points, layout.corners, whole.surface != 0),
+            touching,
             *rigid.as_tables([[job] for job in rigid.rigid_jobs(mesh, first_slots)], most_jobs),
             first_contacts=np.zeros((2, layout.num_slots)),
         )
@@ -224,10 +231,3 @@ class _Fitter:
             np.array(len(first_slots)),
             np.array(mesh.num_actions),
         )
-
-
-def _may_touch(points: Ints, corners: Indices, has_surface: Flags) -> NDArray[np.uint16]:
-    """A slot meets each surface voxel that does not have its point for a corner."""
-    apart = np.tile(has_surface, (points.max() + 2, 1))
-    apart[points[corners], np.arange(len(has_surface))] = False
-    return as_sets(apart[points])

@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from voxgym.softbody.arrays import AnyArray, kernel, namespace, take
+from voxgym.softbody.boxes import Pair
 from voxgym.softbody.contact_rule import CORNER, NO_SIDE, VOXEL_CORNERS, contact_forces, pushing_side
-from voxgym.softbody.contact_search import Pair, Whereabouts
+from voxgym.softbody.contact_search import Whereabouts
 from voxgym.softbody.layout import Indices, Layout
 from voxgym.softbody.terrain import SURFACE_SHIFT, Terrain, cell_corners, cell_index
 

@@ -14,12 +14,15 @@ import jax
 import numpy as np
 from numpy.typing import NDArray
 
+from voxgym.softbody.arrays import AnyArray, namespace, take
 from voxgym.softbody.constants import BOTTOM, LEFT, RIGHT, TOP
 from voxgym.softbody.mesh import CORNER_OFFSETS, Floats, Ints
 
 Indices = NDArray[np.int32]
 
-_WORD = 32
+DISTANT = 32
+"""The shift towards a voxel that is not one of the eight around: past all the bits of a word."""
+
 _CORNER_PAIRS = ((0, 1), (1, 2), (2, 3), (3, 0), (0, 2), (1, 3))
 
 
@@ -63,6 +66,21 @@ class Layout:
         """Of an object of the scenery."""
         return next(span for span in self.spans[1:] if span.name == name)
 
+    def shift_towards(self, voxel: AnyArray, other: AnyArray) -> AnyArray:
+        """In a word with four bits for each voxel around, the place of `other`. Both ways add up to 28."""
+        tables = (*self.places, self.owners)
+        down, across, stranger = (take(table, other) - take(table, voxel) for table in tables)
+        direction = 3 * down + across + 4
+        adjacent = (stranger == 0) & (abs(down) <= 1) & (abs(across) <= 1) & (direction != 4)
+        return namespace(voxel).where(adjacent, 4 * (direction - (direction > 4)), DISTANT)
+
+    @cached_property
+    def adjacent(self) -> Indices:
+        """`[3, pairs]`: a voxel, one of those around it in its object, and the shift towards that."""
+        pairs = np.nonzero(self.owners[:, None] == self.owners)
+        shifts = self.shift_towards(*pairs)
+        return np.array([*pairs, shifts], np.int32)[:, shifts < DISTANT]
+
     @cached_property
     def incidence(self) -> tuple[Indices, Indices]:
         """`[most springs at a slot, slots]` springs and their far ends. The padding leads to the slot."""
@@ -88,20 +106,6 @@ class Layout:
 
     def __repr__(self) -> str:
         return f"<Layout of {self.num_slots} slots, number {hash(self):x}>"
-
-
-def set_members(count: int) -> Indices:
-    """`[sets, bits]`, which of `count` voxels each bit stands for; the last repeats. Two sets make a word."""
-    sets = 2 * -(-count // _WORD)
-    bits = -(-count // sets)
-    return np.minimum(np.arange(sets * bits, dtype=np.int32), count - 1).reshape(sets, bits)
-
-
-def as_sets(flags: NDArray[np.bool_]) -> NDArray[np.uint16]:
-    """`[n, voxels]` flags as `[sets, n]`, in the order of `set_members`."""
-    sets, bits = set_members(flags.shape[1]).shape
-    padded = np.pad(flags, ((0, 0), (0, sets * bits - flags.shape[1]))).reshape(len(flags), sets, bits)
-    return (padded @ (1 << np.arange(bits))).T.astype(np.uint16)
 
 
 class Template:

@@ -45,7 +45,7 @@ class Matter(NamedTuple):
     free: AnyArray  # f[slots], 0 where fixed or unused, else 1
     welds: AnyArray  # f[twins, slots], 1 where a slot and that twin are one point
     surface: AnyArray  # i32[voxels], bit k for a side k with no link
-    may_touch: AnyArray  # u16[sets, slots], the voxels that can push each slot
+    may_touch: AnyArray  # `all_pairs.may_touch` for few voxels, else `near_pairs.shared_corners`
     rigid_slots: AnyArray  # i32[rounds, 4, 1], the corners of the robot's rigid voxels
     rigid_sides: AnyArray  # i32[rounds, 1], bit k where side k is to be limited
     first_contacts: AnyArray  # f[2, slots], the contact forces at rest, found in float64

@@ -2,18 +2,30 @@
 
 import jax.numpy as jnp
 import numpy as np
-from jax import Array
+from jax import Array, lax
+from jax.typing import ArrayLike
 
-from voxgym.softbody.arrays import kernel, rows, total
-from voxgym.softbody.contact_search import Boxes
-from voxgym.softbody.layout import Layout
+from voxgym.softbody.arrays import kernel, rows, take
+from voxgym.softbody.boxes import Boxes
+from voxgym.softbody.layout import DISTANT, Layout
+from voxgym.softbody.neighbours import Neighbours
 
-_PARTNERS_AT_ONCE = 16
 
-
-def self_collides(layout: Layout, surface: Array, boxes: Boxes) -> Array:
+def self_collides(layout: Layout, surface: Array, boxes: Boxes, neighbours: Neighbours) -> Array:
     """Whether a robot has more ordered pairs of distant surface voxels that meet than surface voxels."""
-    return _has_too_many(layout, surface, _meetings(layout, _surface_boxes(surface, boxes.low[0]), boxes))
+
+    pairs, left = neighbours.pairs, _surface_boxes(surface, boxes.low[0])
+
+    def count(chunk: ArrayLike, so_far: Array) -> Array:
+        return so_far + _counted(layout, pairs, chunk) @ _meet(left, boxes, pairs, chunk)
+
+    on_surface = [surface[robot.voxels.start : robot.voxels.stop] != 0 for robot in layout.robots]
+    allowed = jnp.stack([own.sum(axis=0, dtype=np.float32) for own in on_surface])
+    if len(pairs) == 1:
+        met = count(0, jnp.zeros_like(allowed))
+    else:
+        met = lax.fori_loop(0, neighbours.robots_chunks, count, jnp.zeros_like(allowed))
+    return (2 * met > allowed).any(axis=0)
 
 
 @kernel
@@ -23,33 +35,19 @@ def _surface_boxes(surface: Array, left: Array) -> Array:
 
 
 @kernel
-def _meetings(layout: Layout, left: Array, boxes: Boxes) -> list[Array]:
-    """For each robot, `[groups, voxels, worlds]` counts that take in each unordered pair once."""
-    (_, bottom), (right, top) = boxes
-    counts = []
-    for robot in layout.robots:
-        own, count = np.array(robot.voxels, np.int32), len(robot.voxels)
-        # Each voxel checks the half of the others that follow it, in a circle.
-        groups = count // 2 // _PARTNERS_AT_ONCE + 1
-        steps = 1 + np.arange((count // 2 // groups + 1) * groups, dtype=np.int32).reshape(-1, groups, 1)
-        partners = own[0] + (own - own[0] + steps) % count
-        counted = (2 * steps < count) | ((2 * steps == count) & (own < partners))
-        counted &= np.abs(layout.places[:, partners] - layout.places[:, None, None, own]).max(axis=0) > 1
-        met = jnp.zeros((groups, count, left.shape[-1]), jnp.int32)
-        for others, weights in zip(partners, counted.astype(np.int32), strict=True):
-            meets = jnp.array(True)
-            for low, high in ((left, right), (bottom, top)):
-                meets &= rows(low, others) <= high[None, own[0] : own[-1] + 1]
-                meets &= rows(high, others) >= low[None, own[0] : own[-1] + 1]
-            met = jnp.where(meets, met + weights[:, :, None], met)
-        counts.append(met)
-    return counts
+def _counted(layout: Layout, pairs: Array, chunk: ArrayLike) -> Array:
+    """`[robots, pairs]`, 1 where both voxels are that robot's, and distant."""
+    first, second, shift = take(pairs, chunk)[:, None]
+    starts, stops = np.array(
+        [[robot.voxels.start, robot.voxels.stop] for robot in layout.robots], np.int16
+    ).T[..., None]
+    return ((starts <= first) & (first < second) & (second < stops) & (shift == DISTANT)).astype(np.float32)
 
 
 @kernel
-def _has_too_many(layout: Layout, surface: Array, meetings: list[Array]) -> Array:
-    excesses = [
-        total(2 * total(met) - (surface[robot.voxels.start : robot.voxels.stop] != 0))
-        for robot, met in zip(layout.robots, meetings, strict=True)
-    ]
-    return (jnp.stack(excesses) > 0).any(axis=0)
+def _meet(left: Array, boxes: Boxes, pairs: Array, chunk: ArrayLike) -> Array:
+    first, second, _ = take(pairs, chunk).astype(np.int32)
+    meet = jnp.array(True)
+    for low, high in zip((left, boxes.low[1]), boxes.high, strict=True):
+        meet &= (rows(low, first) <= rows(high, second)) & (rows(high, first) >= rows(low, second))
+    return jnp.where(meet, np.float32(1), np.float32(0))

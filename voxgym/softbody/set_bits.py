@@ -7,26 +7,30 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
-from voxgym.softbody.arrays import kernel, take, total
+from voxgym.softbody.arrays import kernel, quotient_and_rest, take, total
 
 _FAN = 8
 
 
 class SetBits(NamedTuple):
-    """Entry i of a level counts the bits under entries i, i + n, i + 2n, ... of the one before."""
+    """An entry of a level counts the bits under eight rows of the one before, in the same column.
 
-    levels: list[Array]  # the words themselves, and then ever shorter counts
+    The bits of each column are listed from top to bottom, whatever the other columns hold.
+    """
+
+    levels: list[Array]  # the words themselves, and then ever fewer counts
 
     @classmethod
     def of(cls, words: Array) -> Self:
-        levels = [words.ravel()]
-        while len(levels) == 1 or len(levels[-1]) > 1:
-            levels.append(_next_level(levels[-1]))
+        """`words` is `[rows, columns]`."""
+        levels = [_with_enough_rows(words)]
+        while len(levels) == 1 or levels[-1].size > 1:
+            levels.append(_with_enough_rows(_next_level(levels[-1])))
         return cls(levels)
 
     @property
     def size(self) -> Array:
-        return self.levels[-1][0]
+        return self.levels[-1][0, 0]
 
     def find(self, ranks: Array) -> tuple[Array, Array]:
         """The word and the bit of each rank. From `size` on they are meaningless."""
@@ -50,39 +54,48 @@ def _counts(level: Array) -> Array:
     return lax.population_count(level).astype(jnp.int32) if level.dtype.kind == "u" else level
 
 
-def _stride(level: Array) -> int:
-    return -(-len(level) // _FAN)
+def _with_enough_rows(level: Array) -> Array:
+    """Reading the last few rows as one column keeps the order within each."""
+    return level if len(level) >= _FAN else level.reshape(-1, 1)
+
+
+def _first_child(level: Array, entries: Array) -> Array:
+    row, column = quotient_and_rest(entries, level.shape[1])
+    first: Array = row * (_FAN * level.shape[1]) + column
+    return first
 
 
 @kernel
 def _next_level(level: Array) -> Array:
-    padded = jnp.pad(level, (0, _stride(level) * _FAN - len(level)))
-    counts: Array = total([_counts(part) for part in padded.reshape(_FAN, -1)])
+    firsts = np.arange(0, len(level), _FAN, dtype=np.int32)
+    children = (firsts + child for child in range(_FAN))
+    counts: Array = total(
+        [jnp.where((own < len(level))[:, None], _counts(take(level, own)), 0) for own in children]
+    )
     return counts
 
 
 @kernel
 def _children(level: Array, entries: Array) -> Array:
     """All but the last child, which is never passed."""
-    children: Array = take(
-        level, entries[None] + _stride(level) * np.arange(_FAN - 1, dtype=np.int32)[:, None]
-    )
+    steps = level.shape[1] * np.arange(_FAN - 1, dtype=np.int32)
+    children: Array = take(level.ravel(), _first_child(level, entries)[None] + steps[:, None])
     return children
 
 
 @kernel
 def _descend(level: Array, children: Array, entries: Array, ranks: Array) -> tuple[Array, Array]:
-    passed, remaining = jnp.zeros_like(ranks), ranks
+    entries, passed, remaining = _first_child(level, entries), jnp.zeros_like(ranks), ranks
     for counts in _counts(children):
         passed += counts
-        entries = jnp.where(passed <= ranks, entries + _stride(level), entries)
+        entries = jnp.where(passed <= ranks, entries + level.shape[1], entries)
         remaining = jnp.where(passed <= ranks, ranks - passed, remaining)
     return entries, remaining
 
 
 @kernel
 def _words(words: Array, entries: Array) -> Array:
-    chosen: Array = take(words, entries)
+    chosen: Array = take(words.ravel(), entries)
     return chosen
 
 

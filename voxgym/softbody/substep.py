@@ -7,11 +7,16 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
+from voxgym.softbody.all_pairs import AllPairs, has_few_voxels
 from voxgym.softbody.arrays import greater, kernel
+from voxgym.softbody.boxes import Boxes, voxel_boxes
 from voxgym.softbody.constants import SUBSTEP, SUBSTEPS, VOXEL
-from voxgym.softbody.contact_search import WIDEST_BOX, Boxes, Whereabouts, voxel_boxes
+from voxgym.softbody.contact_pairs import Moving
+from voxgym.softbody.contact_search import WIDEST_BOX, Whereabouts
 from voxgym.softbody.contacts import contacts
 from voxgym.softbody.layout import Layout
+from voxgym.softbody.near_pairs import NearPairs
+from voxgym.softbody.neighbours import Neighbours, outdated
 from voxgym.softbody.rigid import rigid_limit
 from voxgym.softbody.scene import Matter, Physics
 from voxgym.softbody.self_collision import self_collides
@@ -46,6 +51,13 @@ class Faults(NamedTuple):
     torn: Array  # bool[], a voxel grew too large for the search of the terrain
 
 
+class _Progress(NamedTuple):
+    number: Array  # i32[], of the next substep
+    slots: Slots
+    collided: Array  # bool[worlds]
+    widest: Array  # f[voxels, worlds], the longest side that each box has had
+
+
 def play_step(
     layout: Layout, terrain: Terrain, context: Context, inputs: Inputs, *, reversible: bool = False
 ) -> tuple[Slots, Faults]:
@@ -54,26 +66,47 @@ def play_step(
     matter = context.matter._replace(stiffness=context.matter.stiffness * physics.stiffness[None])
     surroundings = _surroundings(layout, physics, whereabouts)
     limit_rigid_sides = rigid_limit(layout, matter, fixed_count=reversible)
+    few = has_few_voxels(layout)
 
-    def substep(number: Array, carry: tuple[Slots, Array, Array]) -> tuple[Slots, Array, Array]:
-        (x, v, u), collided, widest = carry
+    def neighbours_at(progress: _Progress) -> Neighbours:
+        if few:
+            return Neighbours.all_distant(layout)
+        return Neighbours.of(layout, matter.surface, lax.stop_gradient(progress.slots.x))
+
+    def substep(neighbours: Neighbours, progress: _Progress) -> _Progress:
+        number, (x, v, u), collided, widest = progress
         boxes = voxel_boxes(layout, lax.stop_gradient(x))
         at_rest = context.untouched & (number == 0)
-        pushes = contacts(layout, matter, terrain, whereabouts, boxes, x, u, physics.friction, at_rest)
+        candidates = AllPairs(matter.may_touch) if few else NearPairs(matter.may_touch, neighbours)
+        moving = Moving(x, u, physics.friction)
+        pushes = contacts(layout, matter, terrain, whereabouts, candidates, boxes, moving, at_rest)
         rest = rest_lengths(layout, x, inputs.goals)
         moved, v = integrate(layout, matter, surroundings, x, v, rest, pushes)
         moved = limit_rigid_sides(limit_strain(layout, matter, moved))
         u = _measured_velocities(x, moved)
-        collided |= self_collides(layout, matter.surface, boxes)
-        return Slots(moved, v, u), collided, _widest(widest, boxes)
+        collided |= self_collides(layout, matter.surface, boxes, neighbours)
+        return _Progress(number + 1, Slots(moved, v, u), collided, _widest(widest, boxes))
 
-    start = (
-        inputs.slots,
-        jnp.zeros_like(context.untouched),
-        jnp.zeros(matter.surface.shape, matter.free.dtype),
-    )
-    body = jax.checkpoint(substep) if reversible else substep
-    slots, collided, widest = lax.fori_loop(0, SUBSTEPS, body, start)
+    def with_new_list(_: Array, progress: _Progress) -> _Progress:
+        return substep(neighbours_at(progress), progress)
+
+    def until_outdated(progress: _Progress) -> _Progress:
+        neighbours = neighbours_at(progress)
+        return lax.while_loop(
+            lambda now: (now.number < SUBSTEPS) & ~outdated(progress.slots.x, now.slots.x),
+            lambda now: substep(neighbours, now),
+            progress,
+        )
+
+    nothing = jnp.zeros(matter.surface.shape, matter.free.dtype)
+    start = _Progress(jnp.int32(0), inputs.slots, jnp.zeros_like(context.untouched), nothing)
+    if few or reversible:  # JAX cannot reverse a loop of unknown length
+        end = lax.fori_loop(
+            0, SUBSTEPS, jax.checkpoint(with_new_list) if reversible else with_new_list, start
+        )
+    else:
+        end = lax.while_loop(lambda now: now.number < SUBSTEPS, until_outdated, start)
+    _, slots, collided, widest = end
     return slots, Faults(collided, ((widest > WIDEST_BOX) & (matter.surface != 0)).any(axis=0))
 
 

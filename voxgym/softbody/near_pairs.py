@@ -1,0 +1,99 @@
+"""Tests the corners of neighbouring voxels, at a cost that grows only as the number of neighbours."""
+
+from typing import NamedTuple
+
+import jax.numpy as jnp
+import numpy as np
+from jax import Array, lax
+from numpy.typing import NDArray
+
+from voxgym.softbody.arrays import AnyArray, flag_bit, kernel, namespace, quotient_and_rest, rows, take
+from voxgym.softbody.contact_rule import is_inside
+from voxgym.softbody.contact_search import Probe
+from voxgym.softbody.layout import Layout
+from voxgym.softbody.mesh import Ints
+from voxgym.softbody.neighbours import Neighbours
+
+_CHUNKS_A_PAGE = 6
+_SLACK = 2.0**-13  # widens a box, so that the contact rule alone decides ties
+_PILE = 12
+"""With this many objects, most corners in a box lie outside its tilted voxel, and it pays to check."""
+
+
+class NearPairs(NamedTuple):
+    """Pages with a word for each pair: four bits for the lower voxel's corners, then four for the other's."""
+
+    shared_corners: AnyArray
+    neighbours: Neighbours
+
+    @property
+    def num_pages(self) -> Array:
+        """Usually one."""
+        return jnp.maximum(1, -(-self.neighbours.num_chunks // _CHUNKS_A_PAGE))
+
+    def page(self, layout: Layout, probe: Probe, number: Array) -> Array:
+        (pairs, num_chunks, _), first = self.neighbours, number * _CHUNKS_A_PAGE
+        top, height = probe.with_terrain.reshape(4 * layout.num_voxels, -1), pairs.shape[2]
+
+        def fill(turn: Array, table: Array) -> Array:
+            words = _corners_in_voxels(layout, self.shared_corners, probe, _rows(layout, pairs, first + turn))
+            start = len(top) + turn * height
+            return lax.dynamic_update_slice_in_dim(table, words, start, 0, allow_negative_indices=False)
+
+        table = jnp.pad(jnp.where(number == 0, top, 0), ((0, _CHUNKS_A_PAGE * height), (0, 0)))
+        filled: Array = lax.fori_loop(0, jnp.minimum(_CHUNKS_A_PAGE, num_chunks - first), fill, table)
+        return filled
+
+    def page_on_host(self, layout: Layout, probe: Probe) -> AnyArray:
+        chunk = _rows(layout, self.neighbours.pairs, 0)
+        words = _corners_in_voxels(layout, self.shared_corners, probe, chunk)
+        return np.concatenate([*probe.with_terrain, words])
+
+    def read(self, layout: Layout, page: AnyArray, row: AnyArray, bit: AnyArray) -> tuple[AnyArray, ...]:
+        pairs = self.neighbours.pairs
+        turn, place = quotient_and_rest(row, height := pairs.shape[2])
+        start = 3 * height * (page * _CHUNKS_A_PAGE + turn) + place
+        voxel, other = (
+            take(pairs.ravel(), start + height * (bit >> 2 ^ k)).astype(np.int32) for k in range(2)
+        )
+        return bit & 3, voxel, other
+
+
+def shared_corners(layout: Layout, points: Ints) -> NDArray[np.uint32]:
+    """Each voxel's corners that belong to a voxel around it too, which therefore never pushes them.
+
+    Takes the point of each slot, `[slots, ...]`, and returns `[voxels, ...]`; see `Layout.shift_towards`.
+    """
+    voxels, others, shifts = layout.adjacent
+    own, other = points[layout.corners[:, voxels]], points[layout.corners[:, others]]
+    same = (own[:, None] == other[None]).any(axis=1).T.astype(np.uint32)
+    bits = (same << (shifts[:, None] + np.arange(4)).astype(np.uint32)).sum(axis=-1, dtype=np.uint32).T
+    shared = np.zeros((layout.num_voxels, *points.shape[1:]), np.uint32)
+    np.add.at(shared, voxels, bits)
+    return shared
+
+
+@kernel
+def _rows(layout: Layout, pairs: AnyArray, chunk: AnyArray) -> AnyArray:
+    """`[2, 6, pairs]`: each voxel of a chunk, its shift towards the other, and its four slots."""
+    xp, own = namespace(pairs), take(pairs, chunk).astype(np.int32)
+    shifts = xp.stack([own[2], 28 - own[2]])
+    return xp.stack([own[:2], shifts, *(take(slots, own[:2]) for slots in layout.corners)], axis=1)
+
+
+@kernel
+def _corners_in_voxels(layout: Layout, shared_corners: AnyArray, probe: Probe, chunk: AnyArray) -> AnyArray:
+    voxels, shifts, found = chunk[:, 0], chunk[:, 1, :, None].astype(np.uint32), np.uint32(0)
+    corners = [[[rows(along, slots) for along in probe.x] for slots in own[2:]] for own in chunk]
+    for own, other in ((0, 1), (1, 0)):
+        left, bottom = (rows(side, voxels[other]) - _SLACK for side in probe.boxes.low)
+        right, top = (rows(side, voxels[other]) + _SLACK for side in probe.boxes.high)
+        bits = np.uint32(0)
+        for corner, (x, y) in enumerate(corners[own]):
+            inside = (x >= left) & (x <= right) & (y >= bottom) & (y <= top)
+            if len(layout.spans) >= _PILE:
+                inside &= is_inside([(end_x - x, end_y - y) for end_x, end_y in corners[other]])
+            bits |= flag_bit(inside, corner)
+        found |= (bits & ~(rows(shared_corners, voxels[own]) >> shifts[own])) << 4 * own
+    found &= rows(probe.searched, voxels[0]) & rows(probe.searched, voxels[1])
+    return namespace(found).where((voxels[0] < voxels[1])[:, None], found, 0)
