@@ -1,7 +1,7 @@
 """Spreads a batch of worlds over every device, and over hosts, with JAX's own sharding."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import jax
@@ -15,18 +15,22 @@ COPIES = "copies"
 SHARED, SPLIT = PartitionSpec(), PartitionSpec(COPIES)
 
 
+def core_count() -> int:
+    """The cores that this process may use."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 def use_all_cores() -> None:
     """Makes each CPU core a device, unless a count is already set. Call it before making any JAX array."""
     if jax.config.values["jax_num_cpu_devices"] < 0 and "device_count" not in os.environ.get("XLA_FLAGS", ""):
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-        jax.config.update("jax_num_cpu_devices", cores or 1)
+        jax.config.update("jax_num_cpu_devices", core_count())
 
 
-def mesh_dividing(count: int) -> Mesh:
-    """As many devices as divide `count`. With several hosts, all must take part."""
-    devices = jax.devices()
+def mesh_dividing(count: int, devices: Sequence[Any] = ()) -> Mesh:
+    """As many devices as divide `count`, by default of JAX's. With several hosts, all must take part."""
+    devices = devices or jax.devices()
     usable = max(size for size in range(1, len(devices) + 1) if count % size == 0)
-    if usable < len(devices) and jax.process_count() > 1:
+    if usable < len(devices) and len({device.process_index for device in devices}) > 1:
         raise ValueError(
             f"{count} groups of worlds do not divide among the {len(devices)} devices of all hosts"
         )

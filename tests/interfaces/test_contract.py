@@ -77,7 +77,7 @@ def test_render_modes_pass_the_checker():
 )
 def test_a_batch_equals_its_worlds_played_alone(env_id):
     envs, alone = (
-        gymnasium.make_vec(f"voxgym/{env_id}", 11, max_episode_steps=9),
+        gymnasium.make_vec(f"voxgym/{env_id}", 67, max_episode_steps=9),
         make(env_id, max_episode_steps=9),
     )
     envs.action_space.seed(0)

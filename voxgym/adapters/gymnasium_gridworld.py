@@ -69,7 +69,7 @@ class GridworldEnv(SingleEnv):
 
     @property
     def max_steps(self) -> int:
-        if self._row is None:
+        if self._runner is None:
             return int(self.params.max_steps_in_episode)
         return int(np.asarray(self.functional.step_limit(self.state, self.params)))
 

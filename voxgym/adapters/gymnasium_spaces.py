@@ -1,6 +1,7 @@
 """Gymnasium's spaces for ours, and the values that belong in them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
 from typing import Any
 
 import gymnasium
@@ -10,6 +11,8 @@ from numpy.typing import NDArray
 from voxgym.adapters.text_space import TextSpace
 from voxgym.envs import spaces
 from voxgym.worlds import fields
+
+_MOST_DECODED_AFRESH = 128
 
 Converter = Callable[[Any], Any]
 """From host arrays to a value of the space that shares no memory with them."""
@@ -30,47 +33,67 @@ def to_gymnasium(space: spaces.Space) -> gymnasium.Space[Any]:
 def converter(space: spaces.Space, *, batched: bool) -> Converter:
     match space:
         case spaces.Discrete():
-            return (lambda values: np.array(values, np.int64)) if batched else int
+            return (lambda values: values.astype(np.int64)) if batched else int
         case spaces.Tokens():
-            return _BatchDecoder(space.decode) if batched else space.decode
+            return _BatchDecoder(space) if batched else space.decode
         case spaces.Box():
-            return np.array
+            return np.ndarray.copy
         case spaces.Dict():
             parts = [(name, converter(part, batched=batched)) for name, part in space.spaces.items()]
             return lambda values: {name: convert(values[name]) for name, convert in parts}
 
 
+def unbatched(space: spaces.Space, batch: Any, indices: NDArray[np.intp]) -> Iterable[Any]:
+    """Some members of a batch, each as a single env would give it."""
+    match space:
+        case spaces.Discrete():
+            return list(batch[indices].tolist())
+        case spaces.Tokens():
+            return map(space.decode, batch[indices])
+        case spaces.Box():
+            return list(batch[indices])
+        case spaces.Dict():
+            parts = (unbatched(part, batch[name], indices) for name, part in space.spaces.items())
+            return (dict(zip(space.spaces, one, strict=True)) for one in zip(*parts, strict=True))
+
+
 def checked_actions(space: spaces.Discrete | spaces.Box, actions: Any, batch: Sequence[int]) -> NDArray[Any]:
-    """The actions as an array of the space's dtype. A continuous one may lie outside the bounds."""
+    """The actions as an array. A continuous one may lie outside the bounds."""
     values, shape = np.asarray(actions), (*batch, *space.shape)
     if values.shape != shape:
         raise ValueError(f"the action must have shape {shape}, not {values.shape}")
     if isinstance(space, spaces.Discrete):
         if values.dtype.kind not in "iu":
             raise ValueError(f"the action must be an integer from 0 to {space.n - 1}, not a {values.dtype}")
-        for extreme in (values.min(), values.max()):
-            fields.integer(int(extreme), "the action", 0, space.n - 1)
+        # Unsigned, a negative number is too large.
+        if np.count_nonzero(wrong := values.astype(np.uint64) >= space.n):
+            fields.integer(int(values[wrong][0]), "the action", 0, space.n - 1)
     elif values.dtype.kind not in "iuf" or not np.isfinite(values).all():
         raise fields.refusal("the action", "finite numbers", actions)
-    return values.astype(space.dtype, copy=False)
+    return values
 
 
 class _BatchDecoder:
     """Decodes a batch of texts, and remembers them, since few change from one step to the next."""
 
-    def __init__(self, decode: Callable[[Any], str]) -> None:
-        self._decode = decode
-        self._tokens = np.zeros((0, 0), np.uint8)
+    def __init__(self, space: spaces.Tokens) -> None:
+        self._decode = lru_cache(4096)(lambda row: space.decode(np.frombuffer(row, space.dtype)))
+        self._row = np.dtype((np.void, space.shape[0] * np.dtype(space.dtype).itemsize))
+        self._content = b""
         self._texts: tuple[str, ...] = ()
 
-    def __call__(self, tokens: Any) -> tuple[str, ...]:
-        tokens = np.asarray(tokens)
-        if tokens.shape != self._tokens.shape:
-            self._texts = tuple(map(self._decode, tokens))
-        elif (differences := np.flatnonzero(tokens != self._tokens)).size:
-            texts = list(self._texts)
-            for row in set((differences // tokens.shape[1]).tolist()):
-                texts[row] = self._decode(tokens[row])
-            self._texts = tuple(texts)
-        self._tokens = tokens
+    def __call__(self, tokens: NDArray[Any]) -> tuple[str, ...]:
+        content = tokens.tobytes()
+        if content != self._content:
+            rows = np.frombuffer(content, self._row)
+            if len(rows) <= _MOST_DECODED_AFRESH or not self._texts:
+                self._texts = tuple(map(self._decode, rows.tolist()))
+            else:
+                before = np.frombuffer(self._content, tokens.dtype)
+                changed = np.unique((tokens.ravel() != before).nonzero()[0] // tokens.shape[1])
+                texts = list(self._texts)
+                for index, row in zip(changed.tolist(), rows[changed].tolist(), strict=True):
+                    texts[index] = self._decode(row)
+                self._texts = tuple(texts)
+            self._content = content
         return self._texts

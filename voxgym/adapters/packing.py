@@ -1,52 +1,134 @@
-"""A pytree of arrays as one row of bytes. A call into JAX costs a few microseconds for each array."""
+"""A pytree's small arrays as one row of bytes. A call into JAX costs a microsecond or two for each array."""
 
 import math
-from dataclasses import dataclass
-from typing import Any, Self
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Self
 
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jax import Array, lax
+from jax import Array, ShapeDtypeStruct, lax
+from jax.sharding import Sharding
 from numpy.typing import NDArray
+
+from voxgym.grid.fusion import stored
 
 _ALIGNMENT = 8
 
 
-@dataclass(frozen=True)
-class Packing:
+class Shapes(NamedTuple):
+    """A pytree's structure, shapes and dtypes, in a form that can key a cache."""
+
+    structure: Any
+    leaves: tuple[ShapeDtypeStruct, ...]
+
+    @classmethod
+    def of(cls, tree: Any) -> Self:
+        leaves, structure = jax.tree.flatten(tree)
+        types = map(jax.typeof, leaves)
+        return cls(structure, tuple(ShapeDtypeStruct(t.shape, t.dtype, weak_type=t.weak_type) for t in types))
+
+    @property
+    def tree(self) -> Any:
+        return self.structure.unflatten(self.leaves)
+
+    def batched(self, count: int | None) -> Self:
+        batch = () if count is None else (count,)
+        return self._replace(
+            leaves=tuple(ShapeDtypeStruct(batch + like.shape, like.dtype) for like in self.leaves)
+        )
+
+
+class Packing(NamedTuple):
     """Where each leaf lies in the row."""
 
     structure: Any
-    leaves: tuple[tuple[tuple[int, ...], np.dtype[Any], int], ...]  # shape, dtype and offset
+    places: tuple[tuple[ShapeDtypeStruct, int | None], ...]  # no offset for a leaf that travels apart
     size: int
 
     @classmethod
-    def of(cls, shapes: Any) -> Self:
-        leaves, structure = jax.tree.flatten(shapes)
-        offsets = np.cumsum([0] + [_padded_size(leaf.shape, leaf.dtype) for leaf in leaves]).tolist()
-        places = tuple((leaf.shape, leaf.dtype, at) for leaf, at in zip(leaves, offsets, strict=False))
-        return cls(structure, places, offsets[-1])
+    def of(cls, shapes: Shapes, most_bytes: int) -> Self:
+        """Leaves of more than `most_bytes` stay apart, since copying them costs more than passing them."""
+        places, size = [], 0
+        for like in shapes.leaves:
+            fits = isinstance(like.dtype, np.dtype) and _bytes(like) <= most_bytes
+            places.append((like, size if fits else None))
+            size += _bytes(like) + _padding(like) if fits else 0
+        return cls(shapes.structure, tuple(places), size)
 
-    def pack(self, tree: Any) -> Array:
-        pieces = []
-        for leaf, (shape, dtype, _) in zip(self.structure.flatten_up_to(tree), self.leaves, strict=True):
-            piece = jnp.ravel(leaf).astype(dtype).view(jnp.uint8)
-            pieces.append(jnp.pad(piece, (0, _padded_size(shape, dtype) - piece.size)))
-        return jnp.concatenate(pieces)
+    @property
+    def apart(self) -> list[ShapeDtypeStruct]:
+        return [like for like, at in self.places if at is None]
 
-    def unpack(self, row: Array) -> Any:
+    def pack(self, tree: Any) -> tuple[list[Array], list[Array]]:
+        """The pieces of the row, and the leaves apart."""
+        pieces: list[Array] = []
+        apart = []
+        for leaf, (like, at) in zip(self.structure.flatten_up_to(tree), self.places, strict=True):
+            if at is None:
+                apart.append(leaf)
+            else:
+                pieces += (
+                    jnp.ravel(leaf).astype(like.dtype).view(jnp.uint8),
+                    jnp.zeros(_padding(like), jnp.uint8),
+                )
+        return pieces, apart
+
+    def unpack(self, row: Array, apart: Sequence[Array]) -> Any:
+        def read(like: ShapeDtypeStruct, at: int) -> Array:
+            leaf = lax.slice_in_dim(row, at, at + _bytes(like)).view(like.dtype).reshape(like.shape)
+            # A Python number must go on taking the dtype of what it meets.
+            return lax.full_like(like.dtype.type(0).item(), leaf, shape=like.shape) if like.weak_type else leaf
+
+        rest = iter(apart)
         return self.structure.unflatten(
-            lax.slice_in_dim(row, offset, offset + math.prod(shape) * dtype.itemsize)
-            .view(dtype)
-            .reshape(shape)
-            for shape, dtype, offset in self.leaves
+            next(rest) if at is None else read(like, at) for like, at in self.places
         )
 
-    def views(self, row: NDArray[np.uint8]) -> Any:
-        """The tree as NumPy arrays that read and write `row` itself."""
-        return self.structure.unflatten(np.ndarray(shape, dtype, row, at) for shape, dtype, at in self.leaves)
+
+class PackedTree:
+    """The values of a packed tree, on the host.
+
+    Attributes:
+        apart: the leaves that are not in the row.
+    """
+
+    def __init__(self, packing: Packing, row: NDArray[np.uint8]) -> None:
+        self.apart: list[Any] = []
+        self._structure = packing.structure
+        self._views = [
+            None if at is None else np.ndarray(like.shape, like.dtype, row, at) for like, at in packing.places
+        ]
+        self._all_views = None if packing.apart else self._structure.unflatten(self._views)
+
+    def read(self) -> Any:
+        """The tree. The leaves in the row are views of it."""
+        if not self.apart:
+            return self._all_views
+        rest = iter(self.apart)
+        return self._structure.unflatten([next(rest) if view is None else view for view in self._views])
+
+    def write(self, tree: Any, sharding: Sharding) -> None:
+        """Copies the tree in."""
+        apart = []
+        for view, leaf in zip(self._views, self._structure.flatten_up_to(tree), strict=True):
+            if view is None:
+                # On CPU, `device_put` shares a NumPy array's memory even when told not to.
+                own = leaf if isinstance(leaf, Array) else np.array(leaf)
+                apart.append(jax.device_put(own, sharding, may_alias=False))
+            else:
+                view[...] = leaf
+        self.apart = apart
 
 
-def _padded_size(shape: tuple[int, ...], dtype: np.dtype[Any]) -> int:
-    return math.ceil(math.prod(shape) * dtype.itemsize / _ALIGNMENT) * _ALIGNMENT
+def joined(pieces: Sequence[Array]) -> Array:
+    """The row. Fused with what makes its pieces, a concatenation would look up the piece of every byte."""
+    return jnp.concatenate([np.zeros(0, np.uint8), *stored([piece for piece in pieces if piece.size])])
+
+
+def _bytes(like: ShapeDtypeStruct) -> int:
+    return math.prod(like.shape) * int(like.dtype.itemsize)
+
+
+def _padding(like: ShapeDtypeStruct) -> int:
+    return -_bytes(like) % _ALIGNMENT

@@ -135,6 +135,11 @@ class Environment(ABC, Generic[StateT, ParamsT]):
         return self.default_params if params is None else params
 
     @property
+    def fewest_copies_per_core(self) -> int:
+        """How many copies make a step long enough to be worth waking another core for."""
+        return 8
+
+    @property
     def program(self) -> Self:
         """The twin that keys compiled programs: this environment, less the keywords that only fill params."""
         return self

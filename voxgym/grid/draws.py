@@ -13,7 +13,7 @@ import numpy as np
 from jax import Array, lax
 from jax.typing import ArrayLike
 
-from voxgym.grid.fusion import typed_jit
+from voxgym.grid.fusion import stored, typed_jit
 
 BLOCK = 32
 """XLA vectorises a reduction over at most this many entries. A mask of whole blocks needs no padding."""
@@ -93,7 +93,9 @@ def random_index(key: Array, mask: Array) -> Array:
     vectorised pass, two to three times as fast as counting the entries and looking one up.
     """
     blocks, seed = in_blocks(mask), random_bits(key)
-    best = jnp.where(blocks, _mix(seed + _counter(blocks.shape)), 0).max(axis=1).max()
+    bests = jnp.where(blocks, _mix(seed + _counter(blocks.shape)), 0).max(axis=1)
+    # XLA would join the two reductions into one that is too long to vectorise.
+    best = (stored(bests) if len(bests) > BLOCK else bests).max()
     return ((_unmix(best) - seed) * _reciprocal(_COUNTER_STRIDE)).astype(jnp.int32)
 
 

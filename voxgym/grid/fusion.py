@@ -1,6 +1,7 @@
 """Control over what is compiled together."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, ParamSpec, TypeVar
 
 import jax
@@ -17,19 +18,24 @@ def typed_jit(**options: Any) -> Callable[[Callable[Arguments, Result]], Callabl
     return lambda function: jax.jit(function, **options)
 
 
-@typed_jit(inline=True)
-def stored(arrays: Tree) -> Tree:
-    """The same values, computed once and kept in memory.
+def computed(function: Callable[[], Tree]) -> Tree:
+    """The result of `function`, computed once and kept in memory.
 
     XLA copies cheap-looking work into each loop that reads its result, which repeats the work and can
     stop the loop from being vectorised. On CPU it fuses straight through `lax.optimization_barrier`, but
     not through a branch whose outcome the barrier hides.
     """
 
-    def behind_a_branch(arrays: Tree) -> Tree:
-        always = lax.optimization_barrier(True)
-        result: Tree = lax.cond(always, lambda: arrays, lambda: jax.tree.map(jnp.zeros_like, arrays))
+    def behind_a_branch() -> Tree:
+        never = partial(jax.tree.map, jnp.zeros_like, jax.eval_shape(function))
+        result: Tree = lax.cond(lax.optimization_barrier(True), function, never)
         return result
 
-    result: Tree = lax.platform_dependent(arrays, cpu=behind_a_branch, default=lambda arrays: arrays)
+    result: Tree = lax.platform_dependent(cpu=behind_a_branch, default=function)
     return result
+
+
+@typed_jit(inline=True)
+def stored(arrays: Tree) -> Tree:
+    """`computed`, for values at hand. It can cost a copy."""
+    return computed(lambda: arrays)

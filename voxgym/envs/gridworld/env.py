@@ -1,8 +1,10 @@
 """The engine that every gridworld task shares."""
 
+import dataclasses
 from abc import abstractmethod
 from collections.abc import Mapping
-from typing import Any, ClassVar
+from functools import cached_property
+from typing import Any, ClassVar, Self
 
 import jax.numpy as jnp
 import numpy as np
@@ -15,6 +17,7 @@ from voxgym.envs.base import Environment, Info, Observation
 from voxgym.envs.gridworld import missions, observations, text
 from voxgym.envs.gridworld.export import Snapshot, to_world
 from voxgym.envs.gridworld.level import Level
+from voxgym.envs.gridworld.rounding import reciprocal
 from voxgym.envs.gridworld.rules import Reach, Rules, terminates
 from voxgym.envs.gridworld.state import GridParams, GridState
 from voxgym.worlds import EvoWorld, Task, fields
@@ -80,6 +83,16 @@ class GridEnv(Environment[GridState, GridParams]):
         if self.max_steps is not None:
             changes["max_steps_in_episode"] = keywords.integer(self, "max_steps", 1, MAX_STEPS)
         return changes
+
+    @cached_property
+    def program(self) -> Self:
+        # A user's own task may read the keyword while it is traced.
+        is_built_in = type(self).__module__.startswith("voxgym.")
+        return dataclasses.replace(self, max_steps=None) if is_built_in else self
+
+    @property
+    def fewest_copies_per_core(self) -> int:
+        return 256 if self.observation.lower().startswith("rgb") else 8192
 
     def rules_for(self, state: GridState, params: GridParams) -> Rules:
         """The rules of the episode."""
@@ -174,4 +187,4 @@ class GridEnv(Environment[GridState, GridParams]):
 
 def _prize(steps: Array, limit: Array) -> Array:
     """MiniGrid's `1 - 0.9 * steps / limit`, in a form that XLA cannot round differently in a batch."""
-    return (10 * limit - 9 * steps) * (1 / (10 * limit))
+    return (10 * limit - 9 * steps) * reciprocal(10 * limit)

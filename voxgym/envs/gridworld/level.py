@@ -115,10 +115,15 @@ class Level:
 
     def put_each(self, positions: Array, things: Cell) -> None:
         """Sets the cells at different positions `[n, 2]`."""
-        places = grid.idx_from_coordinates(self.params.cells, positions)
-        self.cells = self.cells.at[places].set(
-            jnp.asarray(things).astype(self.cells.dtype), unique_indices=True
-        )
+
+        def put_one(canvas: Array, item: tuple[Array, Array]) -> tuple[Array, None]:
+            self.cells = canvas
+            self.put(*item)
+            return self.cells, None
+
+        # Not a scatter, which XLA cannot compile into a single env's one kernel.
+        items = jnp.asarray(positions), jnp.broadcast_to(things, len(positions))
+        self.cells, _ = lax.scan(put_one, self.cells, items, unroll=4 * _MOST_UNROLLED)
 
     def place(self, cell: Cell, within: Mask = True) -> Array:
         """Puts `cell` on a uniformly drawn free cell, and returns its position."""

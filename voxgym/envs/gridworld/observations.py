@@ -8,7 +8,7 @@ from voxgym import grid
 from voxgym.envs.gridworld import cells
 from voxgym.envs.gridworld.state import GridState
 from voxgym.envs.gridworld.tiles import NO_AGENT, NUM_LOOKS, tile_table
-from voxgym.grid.fusion import stored, typed_jit
+from voxgym.grid.fusion import computed, stored, typed_jit
 
 
 @typed_jit(static_argnums=(1, 2), inline=True)
@@ -59,9 +59,12 @@ def draw_map(state: GridState, seen: Array, tile_size: int, highlight: bool) -> 
 
 def _draw(things: Array, lit: Array, agent: Array, tile_size: int) -> Array:
     looks = (things & NUM_LOOKS - 1).astype(jnp.int32)
-    tiles = stored((lit * (NO_AGENT + 1) + agent) * NUM_LOOKS + looks)
-    # Copying each row of each tile straight to its place avoids transposing pixels.
-    lines = tiles[:, None, :] * tile_size + np.arange(tile_size, dtype=np.int32)[None, :, None]
-    table = jnp.asarray(tile_table(tile_size).reshape(-1, 3 * tile_size))
-    pixels = stored(table.at[lines].get(mode="promise_in_bounds", wrap_negative_indices=False))
-    return pixels.reshape(len(things) * tile_size, -1, 3)
+    tiles = (lit * (NO_AGENT + 1) + agent) * NUM_LOOKS + looks
+
+    def copy_lines() -> Array:
+        """Copying each row of each tile straight to its place avoids transposing pixels."""
+        lines = tiles[:, None, :] * tile_size + np.arange(tile_size, dtype=np.int32)[None, :, None]
+        table = jnp.asarray(tile_table(tile_size).reshape(-1, 3 * tile_size))
+        return table.at[lines].get(mode="promise_in_bounds", wrap_negative_indices=False)
+
+    return computed(copy_lines).reshape(len(things) * tile_size, -1, 3)

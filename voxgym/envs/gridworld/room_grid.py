@@ -98,7 +98,7 @@ class RoomGrid:
         places = jnp.asarray(spots)[np.arange(len(spots)), level.rand_int(0, spots.shape[1], times.shape)]
         doors = cells.cell(CLOSED_DOOR, grid.random_colour(level.next_key(), len(spots)))
         doors = jnp.where(gets_door, doors.astype(level.cells.dtype), level.cells[places])
-        level.cells = level.cells.at[places].set(doors, unique_indices=True)
+        level.put_each(grid.position_of(places // level.width, places % level.width), doors)
 
     def _walls(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """For each wall between two rooms: the rooms' numbers, and the flat indices of its cells."""

@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import jax.numpy as jnp
 import numpy as np
-from jax import Array
+from jax import Array, lax
 from numpy.typing import NDArray
 
 from voxgym.envs.base import Params, State, pytree
@@ -57,6 +57,10 @@ class GridState(State):
     def with_cell(self, positions: Array, cells: Array | int) -> Self:
         """The state with `cells` written at distinct positions."""
         cells = jnp.asarray(cells, self.padded_cells.dtype)
+        if positions.ndim > 1:
+            # One at a time, since XLA cannot compile a step with a scatter in it as one kernel.
+            each = positions, jnp.broadcast_to(cells, positions.shape[:-1])
+            return lax.scan(lambda state, one: (state.with_cell(*one), None), self, each, unroll=8)[0]
         written = self._at(positions).set(
             cells, mode="promise_in_bounds", unique_indices=True, wrap_negative_indices=False
         )

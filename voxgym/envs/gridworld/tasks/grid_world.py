@@ -1,6 +1,7 @@
 import dataclasses
 import os
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any, Self, cast
 
 import jax.numpy as jnp
@@ -33,9 +34,9 @@ class GridWorld(GridEnv):
     world: WorldLike | Sequence[WorldLike] | None = dataclasses.field(default=None, hash=False)
     world_per_copy: bool = False
 
-    @property
+    @cached_property
     def program(self) -> Self:
-        return dataclasses.replace(self, world=None)
+        return dataclasses.replace(super().program, world=None)
 
     def blueprint(self) -> WorldSet:
         keywords.flags(self, "world_per_copy")

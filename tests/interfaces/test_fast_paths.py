@@ -1,0 +1,141 @@
+"""The forms in which the Gymnasium adapters compile a task must all give the same results."""
+
+import pickle
+import re
+from contextlib import contextmanager
+
+import gymnasium
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pytest
+
+import voxgym
+from voxgym.adapters.copies import Copy
+from voxgym.adapters.packing import Packing, Shapes
+from voxgym.adapters.programs import programs
+from voxgym.envs.gridworld.env import GridEnv
+from voxgym.envs.gridworld.rounding import rounded_reciprocal
+from voxgym.envs.gridworld.tasks.empty import Empty
+from voxgym.registry import REGISTRY
+
+FETCH = "voxgym/MiniGrid-Fetch-5x5-N2-v0"
+ONE_ID_A_TASK = {entry.task: name for name, entry in REGISTRY.items() if issubclass(entry.task, GridEnv)}
+
+
+def are_one_kernel(env, params):
+    action = jax.ShapeDtypeStruct((), env.action_space(params).dtype)
+    return [
+        program.is_one_kernel for program in programs(Copy(env.program), action, Shapes.of(params), None)[1:]
+    ]
+
+
+@contextmanager
+def compilations():
+    names = []
+
+    def listen(event, duration, **details):
+        if event.endswith("backend_compile_duration"):
+            names.append(details["fun_name"])
+
+    jax.monitoring.register_event_duration_secs_listener(listen)
+    yield names
+    jax.monitoring.unregister_event_duration_listener(listen)
+
+
+@pytest.mark.parametrize("env_id", ONE_ID_A_TASK.values())
+def test_one_gridworld_is_one_kernel(env_id):
+    assert are_one_kernel(*voxgym.make(env_id)) == [True, True]
+
+
+def test_a_task_that_sorts_runs_as_many_kernels():
+    class Sorting(Empty):
+        def layout(self, level):
+            level.agent_dir = jnp.sort(level.rand_int(1, 4, (50,)))[0]
+
+    voxgym.register("Sorting-v0", Sorting, size=5)
+    try:
+        assert are_one_kernel(*voxgym.make("Sorting-v0")) == [False, True]
+        env = gymnasium.make("voxgym/Sorting-v0")
+        assert (env.reset(seed=0)[0]["direction"], env.step(1)[0]["direction"]) == (1, 2)
+    finally:
+        del REGISTRY["Sorting-v0"], gymnasium.registry["voxgym/Sorting-v0"]
+
+
+def test_a_batch_split_among_cores_equals_a_small_one():
+    keywords = {"observation": "rgb_partial", "tile_size": 2, "autoreset_mode": "SameStep"}
+    small, large = (gymnasium.make_vec(FETCH, count, **keywords) for count in (3, 512))
+    for envs in (small, large):
+        envs.reset(seed=0)
+        envs.params = envs.params.replace(max_steps_in_episode=4)
+    actions = np.random.default_rng(0).integers(7, size=(12, 512))
+    for step, action in enumerate(actions):
+        large = pickle.loads(pickle.dumps(large)) if step == 5 else large
+        (obs, *rest, info), (own_obs, *own_rest, own_info) = large.step(action), small.step(action[:3])
+        np.testing.assert_equal(
+            ({k: v[:3] for k, v in obs.items()}, [v[:3] for v in rest]), (own_obs, own_rest)
+        )
+        for index in np.flatnonzero(own_rest[1] | own_rest[2]):
+            np.testing.assert_equal(info["final_obs"][index], own_info["final_obs"][index])
+    assert "final_obs" in own_info
+
+
+def test_a_large_state_is_copied_in_and_out():
+    env = gymnasium.make("voxgym/MiniGrid-Empty-5x5-v0", size=200).unwrapped
+    first = env.reset(seed=0)[0]["image"]
+    state = env.state
+    assert state.padded_cells.nbytes > 2**15
+    env.step(1)
+    env.state = state
+    state.padded_cells[...] = 0
+    np.testing.assert_array_equal(env.step(6)[0]["image"], first)
+
+
+def test_packing_keeps_python_numbers_weak_and_keys_apart():
+    tree = {
+        "number": 3,
+        "byte": np.uint8(250),
+        "key": jax.random.key(1),
+        "flags": np.array([True, False, True]),
+    }
+    packing = Packing.of(Shapes.of(tree), 100)
+    pieces, apart = packing.pack(tree)
+    again = packing.unpack(jnp.concatenate(pieces), apart)
+    assert jax.tree.all(jax.tree.map(lambda new, old: (new == old).all(), again, tree))
+    assert (again["byte"] + again["number"]).dtype == np.uint8
+
+
+@pytest.mark.parametrize("count", [None, 5])
+def test_a_second_env_compiles_nothing(count):
+    def play(env_id, **keywords):
+        env = gymnasium.make_vec(env_id, count, **keywords) if count else gymnasium.make(env_id, **keywords)
+        with compilations() as names:
+            env.reset(seed=0)
+            env.step(env.action_space.sample())
+        return names
+
+    assert play(FETCH, agent_view_size=3, max_steps=30)
+    assert play(FETCH, agent_view_size=3, max_steps=30) == []
+    assert play(FETCH, agent_view_size=3, max_steps=31) == []
+    play("voxgym/GridWorld-v0", world=voxgym.EvoWorld.from_ascii(">..G"))
+    assert play("voxgym/GridWorld-v0", world=voxgym.EvoWorld.from_ascii("G#.<")) == []
+
+
+@pytest.mark.parametrize("error", range(-3, 4))
+def test_a_rough_reciprocal_is_rounded_exactly(error):
+    limits = np.concatenate([np.arange(1, 20_000), 2 ** np.arange(31), [2**31 - 1]]).astype(np.float32)
+    values = np.concatenate([limits, 10 * limits])
+    rough = ((1 / values).view(np.int32) + error).view(np.float32)
+    np.testing.assert_array_equal(jax.jit(rounded_reciprocal)(values, rough), 1 / values)
+
+
+@pytest.mark.parametrize("env_id", ["MiniGrid-Dynamic-Obstacles-5x5-v0", "Walker-v0"])
+def test_a_batched_step_lowers_for_cuda_without_the_cpus_hidden_branches(env_id):
+    env, params = voxgym.make(env_id)
+    keys, space = np.zeros((4, 2), np.uint32), env.action_space(params)
+    states = jax.eval_shape(jax.vmap(env.reset), keys)[1]
+    traced = jax.jit(jax.vmap(env.step)).trace(keys, states, np.zeros((4, *space.shape), space.dtype))
+    cpu, cuda = (traced.lower(lowering_platforms=(name,)).as_text() for name in ("cpu", "cuda"))
+    hidden = re.compile(r"optimization_barrier %\w+ : tensor<i1>")
+    assert hidden.search(cpu)
+    assert not hidden.search(cuda)

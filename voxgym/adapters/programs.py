@@ -1,0 +1,129 @@
+"""Compiles the functions of one copy into programs for many, in the form that suits their number."""
+
+from collections.abc import Callable
+from functools import lru_cache, partial
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array, lax
+from jax.sharding import Mesh, NamedSharding
+
+from voxgym import parallel
+from voxgym.adapters.copies import Copy, Episode, Request
+from voxgym.adapters.host import as_one_kernel, fits_one_kernel, host_devices
+from voxgym.adapters.packing import Packing, Shapes, joined
+
+_MOST_PACKED_BYTES = 2**15
+_MOST_COPIES_IN_TURN = 64
+"""Up to here, one kernel that plays the copies in turn beats many kernels that each serve them all."""
+
+
+class Layout(NamedTuple):
+    """What every call reads. Its row holds the three packings, in this order."""
+
+    params: Packing
+    request: Packing
+    episodes: Packing
+    shared: NamedSharding
+    split: NamedSharding
+
+
+class Program(NamedTuple):
+    """Returns a row with the episodes and then the output.
+
+    As one kernel it maps row to row. Otherwise it also takes each packing's leaves apart, and returns
+    those of the episodes and of the output. It overwrites the episodes' in place.
+    """
+
+    call: Callable[..., Any]
+    output: Packing
+    is_one_kernel: bool
+
+
+@lru_cache(maxsize=256)
+def programs(
+    copy: Copy, action: jax.ShapeDtypeStruct, params: Shapes, count: int | None
+) -> tuple[Layout, Program, Program]:
+    """The layout, and the programs that reset and step. With no `count`, arrays have no batch axis."""
+    env, mesh = copy.env, _mesh(copy, count or 1)
+    index, chain, flag = (jax.ShapeDtypeStruct(*like) for like in (((), "i4"), ((2,), "u4"), ((), "?")))
+    state = jax.eval_shape(
+        lambda index, key, params: env.reset(key, env.params_of_copy(params, index))[1],
+        index,
+        chain,
+        params.tree,
+    )
+    request, episode = Request(action, flag), Episode(chain, state, flag)
+    most_bytes = _MOST_PACKED_BYTES if mesh.size == 1 else -1  # A row cannot be split by copy.
+
+    def packing(one: Any) -> Packing:
+        return Packing.of(Shapes.of(one).batched(count), most_bytes)
+
+    shardings = (
+        NamedSharding(mesh, spec)
+        for spec in (parallel.SHARED, parallel.SPLIT if mesh.size > 1 else parallel.SHARED)
+    )
+    layout = Layout(Packing.of(params, most_bytes), packing(request), packing(episode), *shardings)
+
+    def program(method: Callable[..., Any]) -> Program:
+        @jax.jit
+        def play(index: Array, episode: Episode, request: Request, params: Any) -> Any:
+            return method(episode, request, env.params_of_copy(params, index))
+
+        traced = play.trace(index, episode, request, params.tree)
+        output = packing(traced.out_info[1])
+        is_small = (count or 1) <= _MOST_COPIES_IN_TURN and not any(
+            part.apart for part in (*layout[:3], output)
+        )
+        if is_small and fits_one_kernel(traced.lojax.jaxpr.jaxpr):
+            packed = partial(_call_packed, _in_turn(play, count), layout, output)
+            kernel = as_one_kernel(lambda row: packed(row, (), (), ())[0])
+            return Program(jax.jit(kernel, in_shardings=layout.shared), output, True)
+        call = jax.jit(
+            partial(_call_packed, _together(play, count, mesh), layout, output),
+            in_shardings=(layout.shared, layout.shared, layout.split, layout.split),
+            out_shardings=(layout.shared, layout.split, layout.split),
+            donate_argnums=3,
+        )
+        return Program(call, output, False)
+
+    return layout, program(copy.reset), program(copy.step)
+
+
+def _mesh(copy: Copy, count: int) -> Mesh:
+    if count > _MOST_COPIES_IN_TURN and jax.default_backend() != "cpu":
+        return parallel.mesh_dividing(count, list(jnp.zeros(()).devices()))
+    return parallel.mesh_dividing(count, host_devices()[: max(1, count // copy.env.fewest_copies_per_core)])
+
+
+def _in_turn(play: Callable[..., Any], count: int | None) -> Callable[..., Any]:
+    if count is None:
+        return partial(play, np.int32(0))
+    indices = np.arange(count, dtype=np.int32)
+    return lambda episodes, requests, params: lax.map(
+        lambda one: play(*one, params), (indices, episodes, requests)
+    )
+
+
+def _together(play: Callable[..., Any], count: int | None, mesh: Mesh) -> Callable[..., Any]:
+    if count is None:
+        return _in_turn(play, count)
+    each = jax.vmap(play, (0, 0, 0, None))
+    if mesh.size > 1:
+        each = parallel.on_mesh(each, mesh, (*[parallel.SPLIT] * 3, parallel.SHARED), parallel.SPLIT)
+    return lambda *arguments: each(jnp.arange(count, dtype=jnp.int32), *arguments)
+
+
+def _call_packed(
+    play: Callable[..., Any], layout: Layout, output: Packing, row: Array, *apart: Any
+) -> tuple[Array, list[Array], list[Array]]:
+    trees = []
+    for packing, leaves in zip(layout[:3], apart, strict=True):
+        trees.append(packing.unpack(row, leaves))
+        row = row[packing.size :]
+    params, request, episodes = trees
+    episodes, results = play(episodes, request, params)
+    (kept, kept_apart), (shown, shown_apart) = layout.episodes.pack(episodes), output.pack(results)
+    return joined(kept + shown), kept_apart, shown_apart
