@@ -9,6 +9,7 @@ from PIL import Image
 import voxgym
 from voxgym import EvoWorld
 from voxgym.cli import main
+from voxgym.render.images import save_gif
 from voxgym.render.voxel import draw_frame, draw_world
 from voxgym.render.voxel_view import COLORS, SKY
 from voxgym.softbody.slopes import OUTLINES
@@ -57,6 +58,17 @@ def test_batched_pixels_show_what_frames_do():
         assert env.observation_space().contains(picture)
         assert (abs(frame[2::4, 2::4] - picture.astype(int)).max(axis=-1) < 3).mean() > 0.95
         assert share(picture, 2) > 0.02
+
+
+def test_a_gif_shows_every_frame_though_it_stores_only_changes(tmp_path):
+    frames = np.full((4, 20, 30, 3), SKY, np.uint8)
+    frames[1:3, 5:9, 11:30], frames[3, 19, 0] = COLORS[3], COLORS[4]
+    save_gif(iter(frames), tmp_path / "film.gif", fps=25)
+    with Image.open(tmp_path / "film.gif") as film:
+        assert (film.n_frames, film.info["loop"], film.info["duration"]) == (4, 0, 40)
+        for number, frame in enumerate(frames):
+            film.seek(number)
+            assert np.array_equal(film.convert("RGB"), frame)
 
 
 @pytest.mark.parametrize("kind", SLOPES)
