@@ -47,6 +47,19 @@ def kernel(function: Function) -> Function:
     return cast(Function, dispatch)
 
 
+def elementwise(function: Function) -> Function:
+    """A `kernel` whose arrays all have one shape. It is one long loop, however few the worlds."""
+    flat = kernel(function)
+
+    @functools.wraps(function)
+    def reshaped(*arguments: Any) -> Any:
+        shape = jax.tree.leaves(arguments)[0].shape
+        results = flat(*jax.tree.map(lambda leaf: leaf.ravel() if np.ndim(leaf) else leaf, arguments))
+        return jax.tree.map(lambda leaf: leaf.reshape(shape), results)
+
+    return cast(Function, reshaped)
+
+
 def take(array: AnyArray, indices: AnyArray, axis: int = 0) -> AnyArray:
     """`np.take` with clipped indices, and none of the checks that would stop a loop from vectorising."""
     if namespace(array, indices) is np:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from voxgym.softbody.arrays import AnyArray, flag_bit, kernel, namespace, rows, take, total
+from voxgym.softbody.arrays import AnyArray, elementwise, flag_bit, kernel, namespace, rows, take, total
 from voxgym.softbody.boxes import Boxes, Pair
 from voxgym.softbody.constants import VOXEL
 from voxgym.softbody.layout import Layout
@@ -60,7 +60,7 @@ def _searched(surface: AnyArray, wanted: AnyArray) -> AnyArray:
     return namespace(surface).where((surface != 0) & wanted[None], ~np.uint32(0), np.uint32(0))
 
 
-@kernel
+@elementwise
 def _nearest_nodes(boxes: Boxes) -> Pair:
     xp = namespace(boxes)
     x, y = (xp.floor((low + high) * (0.5 / VOXEL) + 0.5) for low, high in zip(*boxes, strict=True))

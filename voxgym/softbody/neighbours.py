@@ -10,7 +10,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
-from voxgym.softbody.arrays import AnyArray, kernel, namespace, quotient_and_rest, take
+from voxgym.softbody.arrays import AnyArray, elementwise, kernel, namespace, quotient_and_rest, take
 from voxgym.softbody.boxes import Boxes, Pair, voxel_boxes
 from voxgym.softbody.constants import VOXEL
 from voxgym.softbody.layout import DISTANT, Layout
@@ -106,7 +106,7 @@ def _described(layout: Layout, places: AnyArray) -> AnyArray:
     return namespace(places).stack([first, second, layout.shift_towards(first, second)]).astype(np.int16)
 
 
-@kernel
+@elementwise
 def _strayed(before: Pair, now: Pair) -> Array:
     strayed: Array = (abs(now[0] - before[0]) > LEEWAY) | (abs(now[1] - before[1]) > LEEWAY)
     return strayed

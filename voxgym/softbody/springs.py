@@ -6,7 +6,17 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from voxgym.softbody.arrays import TINY, dot, greater, inverse_length, kernel, lesser, rows, total
+from voxgym.softbody.arrays import (
+    TINY,
+    dot,
+    elementwise,
+    greater,
+    inverse_length,
+    kernel,
+    lesser,
+    rows,
+    total,
+)
 from voxgym.softbody.constants import (
     DRAG,
     PLANE_FRICTION,
@@ -145,12 +155,12 @@ def _kick(
     return along(0, drag), along(1, support)
 
 
-@kernel
+@elementwise
 def _drift(x: Vectors, duration: float, v: Vectors) -> Vectors:
     return x[0] + duration * v[0], x[1] + duration * v[1]
 
 
-@kernel
+@elementwise
 def _combine(free: Array, x: Vectors, stages: tuple[Vectors, ...]) -> tuple[Vectors, Vectors]:
     def along(axis: int) -> Vectors:
         v, v2, v3, v4, v5 = (stage[axis] for stage in stages)

@@ -8,7 +8,7 @@ import numpy as np
 from jax import Array, lax
 
 from voxgym.softbody.all_pairs import AllPairs, has_few_voxels
-from voxgym.softbody.arrays import greater, kernel
+from voxgym.softbody.arrays import elementwise, greater
 from voxgym.softbody.boxes import Boxes, voxel_boxes
 from voxgym.softbody.constants import SUBSTEP, SUBSTEPS, VOXEL
 from voxgym.softbody.contact_pairs import Moving
@@ -117,12 +117,12 @@ def _surroundings(layout: Layout, physics: Physics, whereabouts: Whereabouts) ->
     return Surroundings(weight, physics.friction, -VOXEL * whereabouts.origin[1].astype(weight.dtype))
 
 
-@kernel
+@elementwise
 def _measured_velocities(before: Vectors, after: Vectors) -> Vectors:
     return (after[0] - before[0]) * (1 / SUBSTEP), (after[1] - before[1]) * (1 / SUBSTEP)
 
 
-@kernel
+@elementwise
 def _widest(widest: Array, boxes: Boxes) -> Array:
     wider: Array = greater(greater(boxes.high[0] - boxes.low[0], boxes.high[1] - boxes.low[1]), widest)
     return wider

@@ -15,6 +15,8 @@ from jax.custom_batching import custom_vmap
 Tree = Any
 
 _CPU_TILE = 128  # measured; XLA unrolls loops of 64 or fewer, and then vectorises them badly
+_VECTOR = 8
+_FEW, _NARROWEST = 6, 16  # measured: any number between these takes at least as long as 16
 
 
 def tiled(function: Callable[[Tree, Tree], Tree], shared: Tree, world: Tree) -> Tree:
@@ -45,13 +47,18 @@ def tiled(function: Callable[[Tree, Tree], Tree], shared: Tree, world: Tree) -> 
     return jax.tree.map(lambda leaf: leaf[0], results)
 
 
+def _tiling(size: int) -> tuple[int, int]:
+    """The number of tiles, and their width. Spare worlds cost less than a loop that ends within a vector."""
+    tiles = max(1, round(size / _CPU_TILE))
+    return tiles, size if size <= _FEW else max(_NARROWEST, _VECTOR * -(-size // (tiles * _VECTOR)))
+
+
 def _over_tiles(function: Callable[[Tree, Tree], Tree], shared: Tree, worlds: Tree) -> Tree:
     size = len(jax.tree.leaves(worlds)[0])
-    tiles = max(1, round(size / _CPU_TILE)) if jax.default_backend() == "cpu" else 1
-    width = -(-size // tiles)
+    tiles, width = _tiling(size) if jax.default_backend() == "cpu" else (1, size)
 
     def cut(leaf: Array) -> Array:
-        padded = jnp.concatenate([leaf, leaf[: tiles * width - size]])
+        padded = jnp.concatenate([leaf, jnp.repeat(leaf[-1:], tiles * width - size, axis=0)])
         return jnp.moveaxis(padded.reshape(tiles, width, *leaf.shape[1:]), 1, -1)
 
     def join(leaf: Array) -> Array:
