@@ -1,11 +1,9 @@
-"""What one copy of a task does on Gymnasium's `reset` and `step`, in each auto-reset mode."""
+"""What one copy of a task does on Gymnasium's `reset` and `step`."""
 
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import jax.numpy as jnp
-from gymnasium.vector import AutoresetMode
-from jax import Array
 
 from voxgym.adapters.seeding import next_key
 from voxgym.envs.base import AnyEnvironment, Info, Observation
@@ -32,7 +30,6 @@ class Results(NamedTuple):
     terminated: Any
     truncated: Any
     info: Info
-    final_obs: Observation | None  # before the reset, in SAME_STEP mode
 
 
 @dataclass(frozen=True)
@@ -40,34 +37,25 @@ class Copy:
     """Pure functions of one copy. Equal ones share their compiled programs."""
 
     env: AnyEnvironment
-    mode: AutoresetMode = AutoresetMode.DISABLED
+    restarts_on_next_step: bool = False
     time_limit: int | None = None
 
     def reset(self, episode: Episode, request: Request, params: Any) -> tuple[Episode, Observation]:
-        episode = self._restart_where(request.restart, episode, params)
-        return episode, self.env.get_obs(episode.state, params)
+        chain, key = next_key(episode.chain)
+        state = self.env.restart_where(request.restart, key, episode.state, params)
+        chain, ended = jnp.where(request.restart, chain, episode.chain), episode.ended & ~request.restart
+        return Episode(chain, state, ended), self.env.get_obs(state, params)
 
     def step(self, episode: Episode, request: Request, params: Any) -> tuple[Episode, Results]:
         env, waited = self.env, episode.ended
         chain, key = next_key(episode.chain)
-        final_obs, state, reward, terminated, info = env.step_env(key, episode.state, request.action, params)
+        _, state, reward, terminated, info = env.step_env(key, episode.state, request.action, params)
         truncated = env.is_truncated(state, params)
         if self.time_limit is not None:
             truncated |= state.step_count >= self.time_limit
-        if self.mode == AutoresetMode.NEXT_STEP:
+        if self.restarts_on_next_step:
             state = env.restart_where(waited, key, state, params)
             reward = jnp.where(waited, 0, reward)
             terminated, truncated = terminated & ~waited, truncated & ~waited
-        episode = Episode(chain, state, terminated | truncated)
-        if self.mode == AutoresetMode.SAME_STEP:
-            episode = self._restart_where(episode.ended, episode, params)
-        else:
-            final_obs = None
-        return episode, Results(
-            env.get_obs(episode.state, params), reward, terminated, truncated, info, final_obs
-        )
-
-    def _restart_where(self, chosen: Array, episode: Episode, params: Any) -> Episode:
-        chain, key = next_key(episode.chain)
-        state = self.env.restart_where(chosen, key, episode.state, params)
-        return Episode(jnp.where(chosen, chain, episode.chain), state, episode.ended & ~chosen)
+        results = Results(env.get_obs(state, params), reward, terminated, truncated, info)
+        return Episode(chain, state, terminated | truncated), results

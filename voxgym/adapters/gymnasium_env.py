@@ -56,7 +56,7 @@ class SingleEnv(Adapter, gymnasium.Env[Any, Any]):
         runner = self._runner or self._started
         is_plain = type(action) in _PLAIN_INTEGERS and 0 <= action < self._choices
         runner.request.action[...] = action if is_plain else checked_actions(self._actions, action, ())
-        obs, reward, terminated, truncated, info, _ = runner.step()
+        obs, reward, terminated, truncated, info = runner.step()
         if self.render_mode == "human":
             self.render()
         info = (

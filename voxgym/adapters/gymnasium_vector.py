@@ -67,7 +67,8 @@ class BatchedEnv(Adapter, VectorEnv[Any, Any, Any]):
         if isinstance(seed, int | np.integer):
             super().reset(seed=int(seed))
         if self._runner is None:
-            self._start(Copy(self.functional.program, self.autoreset_mode, self.max_episode_steps))
+            on_next_step = self.autoreset_mode is AutoresetMode.NEXT_STEP
+            self._start(Copy(self.functional.program, on_next_step, self.max_episode_steps))
             self._seed(first_key(self.np_random, self.num_envs), chosen, seeds)
         elif seeds:
             self._seed(np.array(self._runner.episodes.chain), chosen, seeds)
@@ -83,13 +84,18 @@ class BatchedEnv(Adapter, VectorEnv[Any, Any, Any]):
             raise gymnasium.error.ResetNeeded(f"worlds {waiting} have ended; reset them with a reset_mask")
         runner.request.action[...] = checked_actions(self._actions, actions, (self.num_envs,))
         results = runner.step()
+        obs, reward = results.obs, results.reward.astype(np.float64)
         terminated, truncated = results.terminated.copy(), results.truncated.copy()
         ended = terminated | truncated
         if mode is AutoresetMode.SAME_STEP:
-            info = _masked(results.info, ended) | self._final_info(results, ended)
+            info = _masked(results.info, ended)
+            if np.count_nonzero(ended):
+                info |= self._final_info(results, ended)
+                runner.request.restart[...] = ended
+                obs = runner.reset()
         else:
             info, self._ended = _masked(results.info, waited), ended
-        return self._observed(results.obs), results.reward.astype(np.float64), terminated, truncated, info
+        return self._observed(obs), reward, terminated, truncated, info
 
     def render(self) -> Any:
         if self.render_mode is None:
@@ -116,11 +122,8 @@ class BatchedEnv(Adapter, VectorEnv[Any, Any, Any]):
         return self._convert(obs)
 
     def _final_info(self, results: Results, ended: Flags) -> Info:
-        indices = ended.nonzero()[0]
-        if not len(indices):
-            return {}
-        final_obs = np.empty(self.num_envs, object)
-        final_obs[indices] = np.fromiter(unbatched(self._observations, results.final_obs, indices), object)
+        indices, final_obs = ended.nonzero()[0], np.empty(self.num_envs, object)
+        final_obs[indices] = np.fromiter(unbatched(self._observations, results.obs, indices), object)
         return {
             "final_obs": final_obs,
             "_final_obs": ended,

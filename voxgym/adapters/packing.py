@@ -78,7 +78,9 @@ class Packing(NamedTuple):
         def read(like: ShapeDtypeStruct, at: int) -> Array:
             leaf = lax.slice_in_dim(row, at, at + _bytes(like)).view(like.dtype).reshape(like.shape)
             # A Python number must go on taking the dtype of what it meets.
-            return lax.full_like(like.dtype.type(0).item(), leaf, shape=like.shape) if like.weak_type else leaf
+            return (
+                lax.full_like(like.dtype.type(0).item(), leaf, shape=like.shape) if like.weak_type else leaf
+            )
 
         rest = iter(apart)
         return self.structure.unflatten(

@@ -19,6 +19,7 @@ State = TypeVar("State")
 Tree = Any
 
 _SMALLEST_CHUNK = 8
+_MOST_CHUNK_ENTRIES = 2**15
 
 
 def restart_where(
@@ -59,7 +60,7 @@ def _batch_restart(start: Callable[..., Tree], per_world: list[bool], chunk_shar
     @custom_vmap
     def restart(finished: Array, states: Tree, leaves: list[Array]) -> Tree:
         size = len(finished)
-        chunk = min(size, max(_SMALLEST_CHUNK, round(size * chunk_share)))
+        chunk = _chunk_size(size, chunk_share, states)
         members = BitSet.of(finished)
 
         def start_world(index: Array) -> Tree:
@@ -94,6 +95,15 @@ def _batch_restart(start: Callable[..., Tree], per_world: list[bool], chunk_shar
         return states, jax.tree.map(lambda _: True, states)
 
     return restart
+
+
+def _chunk_size(size: int, share: float, states: Tree) -> int:
+    chunk = min(size, max(_SMALLEST_CHUNK, round(size * share)))
+    if jax.default_backend() != "cpu":
+        return chunk
+    # A part-filled chunk costs as much as a full one, which outweighs the loop once worlds are large.
+    entries = sum(leaf.size for leaf in jax.tree.leaves(states)) // size
+    return min(chunk, max(1, _MOST_CHUNK_ENTRIES // entries))
 
 
 def _with_axis(size: int, batched: Tree, tree: Tree) -> Tree:
