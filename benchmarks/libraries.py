@@ -1,10 +1,14 @@
 """The table of libraries that are compared."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import get_args
 
-from benchmarks.records import Interface, Workload
+from benchmarks.records import Interface, Observation, Workload
 from benchmarks.task_names import envpool_name, navix_name, xminigrid_name
+
+MOST_PEER_BODIES = 16
+"""EvoGym has no batch, and plays this many of a population in turn."""
 
 
 @dataclass(frozen=True)
@@ -17,24 +21,34 @@ class Library:
     python: str | None = None  # by default the invoking interpreter
     only_interface: Interface | None = None
     task_name: Callable[[str], str | None] = lambda task: task
-    has_rgb_partial: bool = True
+    observations: tuple[Observation, ...] = get_args(Observation)
+    renders: bool = False
     family: str | None = "gridworld"  # None for both
 
-    def interface(self, workload: Workload) -> Interface:
-        return self.only_interface or workload.interface
+    def own_form(self, workload: Workload) -> Workload | None:
+        """The workload through this library's interface, or None if it cannot do that work."""
+        if self.only_interface is None:
+            return workload
+        if workload.observation not in self.observations or (workload.render and not self.renders):
+            return None
+        batch = 1 if self.only_interface == "make" else workload.batch
+        bodies = workload.bodies[:MOST_PEER_BODIES]
+        return replace(
+            workload, interface=self.only_interface, autoreset_mode="NextStep", batch=batch, bodies=bodies
+        )
 
 
 VOXGYM = Library("voxgym", "voxgym", family=None)
 # Each JAX peer is pinned to the release that suits it: the wrong one can cost NAVIX a factor of ten.
 PEERS = (
-    Library("minigrid", "MiniGrid", ("minigrid==3.4.0",), only_interface="make"),
+    Library("minigrid", "MiniGrid", ("minigrid==3.4.0",), only_interface="make", renders=True),
     Library(
         "evogym",
         "EvoGym",
         ("evogym==2.0.0", "setuptools<80"),
         python="3.10",
         only_interface="make",
-        has_rgb_partial=False,
+        observations=("partial",),
         family="voxel",
     ),
     Library(
@@ -44,7 +58,7 @@ PEERS = (
         python="3.12",
         only_interface="make_vec",
         task_name=envpool_name,
-        has_rgb_partial=False,
+        observations=("partial",),
     ),
     Library(
         "navix",
@@ -61,7 +75,7 @@ PEERS = (
         python="3.12",
         only_interface="functional",
         task_name=xminigrid_name,
-        has_rgb_partial=False,  # its pictures are fixed at 224 x 224, which is not the same work
+        observations=("partial",),  # its pictures are 224 x 224, which is not the same work
     ),
 )
 LIBRARIES = {library.package: library for library in (*PEERS, VOXGYM)}

@@ -1,55 +1,78 @@
-"""Times environments that are stepped from Python through Gymnasium's interfaces."""
+"""Times environments that are stepped from Python."""
 
-from collections.abc import Sequence
+import dataclasses
+import time
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
 import numpy as np
 
+from benchmarks.policies import Policy
 from benchmarks.records import Timing, Workload
 from benchmarks.timing import time_rollouts
 
-# These loops stack no outputs, so the length only sets how often the clock is read.
-ROLLOUT_STEPS = 32
-
-
-def draw_actions(rng: np.random.Generator, space: Any, shape: tuple[int, ...]) -> np.ndarray:
-    """Uniform actions of a discrete or a box space, Gymnasium's or voxgym's, with `shape` in front."""
-    if hasattr(space, "n"):
-        return rng.integers(space.n, size=shape, dtype=np.int32)
-    return rng.uniform(space.low, space.high, (*shape, *space.shape)).astype(space.dtype)
+_SINGLE_STEPS = 32
 
 
 def time_single_envs(envs: Sequence[Any], workload: Workload) -> Timing:
     """Times environments one after another, reset by hand."""
-    rng = np.random.default_rng(0)
+    policies = [Policy(env.action_space, dataclasses.replace(workload, batch=1)) for env in envs]
 
     def draw() -> list[list[Any]]:
-        drawn = (draw_actions(rng, env.action_space, (ROLLOUT_STEPS,)) for env in envs)
+        drawn = (policy.draw(_SINGLE_STEPS)[:, 0] for policy in policies)
         return [actions.tolist() if actions.ndim == 1 else list(actions) for actions in drawn]
 
-    def run(actions_by_env: list[list[Any]]) -> None:
+    def run(actions_by_env: list[list[Any]]) -> list[float]:
         for env, actions in zip(envs, actions_by_env, strict=True):
+            rewards = []
             for action in actions:
-                _, _, terminated, truncated, _ = env.step(action)
+                _, reward, terminated, truncated, _ = env.step(action)
+                rewards.append(reward)
+                if workload.render:
+                    env.render()
                 if terminated or truncated:
                     env.reset()
+        return rewards
 
+    compile_seconds = _time_first_calls(envs[0], envs[0].action_space)
     for env in envs:
         env.reset(seed=0)
-    return Timing(time_rollouts(draw, run, ROLLOUT_STEPS * len(envs), workload.seconds), ROLLOUT_STEPS)
+    rates, rewards = time_rollouts(draw, run, _SINGLE_STEPS * len(envs), workload.seconds)
+    policies[-1].check(rewards)
+    return Timing(rates, _SINGLE_STEPS, compile_seconds)
 
 
 def time_vector_env(envs: Any, single_action_space: Any, workload: Workload) -> Timing:
-    """Times a batch that resets itself. The interface cannot set clocks, so the copies start together."""
-    draw = partial(
-        draw_actions, np.random.default_rng(0), single_action_space, (ROLLOUT_STEPS, workload.batch)
-    )
+    """Times a batch. The interface cannot set clocks, so random copies start together."""
+    mode = "SameStep" if workload.interface == "sb3" else workload.autoreset_mode
+    policy, length = Policy(single_action_space, workload, int(mode == "NextStep")), workload.rollout_steps
 
-    def run(actions: np.ndarray) -> None:
+    def run(actions: np.ndarray) -> list[np.ndarray]:
+        return [envs.step(batch_of_actions)[1] for batch_of_actions in actions]
+
+    def run_and_reset(actions: np.ndarray) -> list[np.ndarray]:
+        rewards = []
         for batch_of_actions in actions:
-            envs.step(batch_of_actions)
+            _, reward, terminated, truncated, _ = envs.step(batch_of_actions)
+            rewards.append(reward)
+            if (ended := terminated | truncated).any():
+                envs.reset(options={"reset_mask": ended})
+        return rewards
 
+    compile_seconds = _time_first_calls(envs, single_action_space, workload.batch)
     envs.reset()
-    steps = ROLLOUT_STEPS * workload.batch
-    return Timing(time_rollouts(draw, run, steps, workload.seconds), ROLLOUT_STEPS)
+    play: Callable[..., Any] = run_and_reset if mode == "Disabled" else run
+    rates, rewards = time_rollouts(
+        partial(policy.draw, length), play, length * workload.batch, workload.seconds
+    )
+    policy.check(rewards)
+    return Timing(rates, length, compile_seconds)
+
+
+def _time_first_calls(env: Any, space: Any, *batch: int) -> float:
+    action = np.ones((*batch, *space.shape), space.dtype)
+    start = time.perf_counter()
+    env.reset()
+    env.step(action if action.ndim else int(action))
+    return time.perf_counter() - start

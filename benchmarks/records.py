@@ -4,20 +4,49 @@ import statistics
 from dataclasses import dataclass
 from typing import Literal
 
-Interface = Literal["functional", "make_vec", "make"]
+Interface = Literal["functional", "nested", "gymnax", "make_vec", "sb3", "make"]
+Observation = Literal["partial", "full", "rgb_partial", "rgb_full"]
+Platform = Literal["cpu", "cuda"]
+
+JITTED = ("functional", "nested", "gymnax")
+"""The interfaces that run under `jit(scan(vmap(step)))`."""
+
+_STORED_VIEWS = 2**17  # 128 steps, PPO's usual number, of 1,024 copies
+_VOXEL_STEPS = 2**13
 
 
 @dataclass(frozen=True)
 class Workload:
     """The work that every library does on every task."""
 
-    batch: int
-    cores: tuple[int, ...]
-    seconds: float
-    observation: Literal["partial", "rgb_partial"]
-    max_steps: int | None
-    interface: Interface  # voxgym's; each peer has just one
+    batch: int = 1024
+    all_cores: bool = False
+    seconds: float = 1.0
+    interface: Interface = "functional"  # voxgym's; each peer has just one
+    autoreset_mode: str = "NextStep"  # of `make_vec`
+    observation: Observation = "partial"
+    view_size: int = 7
+    render: bool = False  # whether a single env also draws a frame of each step
+    max_steps: int | None = None
+    policy: Literal["random", "winning"] = "random"
+    body_size: int = 5
+    one_body: bool = False
+    world: tuple[str, int] | None = None  # a function of `benchmarks.worlds`, and its argument
+    platform: Platform = "cpu"
+
+    # Filled in for each task and process.
+    cores: tuple[int, ...] = ()
     bodies: tuple[list[list[int]], ...] = ()  # for voxel tasks: one, or one for each copy
+    script: tuple[int, ...] = ()  # the winning policy's actions, in MiniGrid's numbers
+
+    @property
+    def rollout_steps(self) -> int:
+        """The steps between readings of the clock. Larger batches and pictures take fewer, to fit memory."""
+        room = 64 if self.platform == "cuda" else 1
+        if self.bodies:
+            return min(32, max(8, room * _VOXEL_STEPS // self.batch))
+        views = (64 if self.observation.startswith("rgb") else 1) * (self.view_size / 7) ** 2
+        return min(128, max(2, int(room * _STORED_VIEWS / self.batch / views)))
 
     def episode_limit(self, keyword: str = "max_steps") -> dict[str, int]:
         """Returns the constructor keywords that cap episodes, or none to keep the task's own limit."""
@@ -31,6 +60,7 @@ class Timing:
     rates: list[float]  # steps/s, one per repeat
     rollout_steps: int
     compile_seconds: float | None = None
+    load_seconds: float | None = None  # reading and compiling the world, on the host
     peak_memory_mib: float = 0.0
 
 

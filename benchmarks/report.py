@@ -49,21 +49,17 @@ class Report:
 
     def _header(self) -> list[str]:
         work = self.workload
-        episodes = (
-            "the task's own time limit" if work.max_steps is None else f"at most {work.max_steps} steps"
-        )
-        observations = "" if work.bodies else f"`{work.observation}` observations, "
         lines = [
-            f"- Hardware: {self.hardware}; cores used: {len(work.cores)}",
-            f"- Work: batch {work.batch}, {observations}random actions, {episodes}, "
-            f"voxgym's `{work.interface}` interface",
-            *_describe_bodies(work),
+            f"- Hardware: {self.hardware}; cores used: {'all' if work.all_cores else 'one'}",
+            f"- Work: {_describe(work)}",
             f"- Rates: steps/s, the median of {REPEATS} repeats over at least {work.seconds:g} s",
         ]
         for package, versions in self.versions.items():
             library = LIBRARIES[package]
             listed = ", ".join(f"{name} {version}" for name, version in versions.items()) or "not set up"
-            note = " (one environment per core)" if library.interface(work) == "make" else ""
+            note = (
+                " (one environment per core)" if (library.only_interface or work.interface) == "make" else ""
+            )
             lines.append(f"- {library.title}{note}: {listed}")
         return lines
 
@@ -80,7 +76,9 @@ class Report:
         ]
 
     def _summary(self) -> list[str]:
-        ratios = {task: ratio for task, row in self.results.items() if (ratio := _ratio(row)) is not None}
+        ratios = {
+            task: ratio for task, row in self.results.items() if (ratio := ratio_to_peers(row)) is not None
+        }
         if not ratios:
             return []
         worst = min(ratios, key=ratios.__getitem__)
@@ -91,11 +89,13 @@ class Report:
         ]
 
 
-def _describe_bodies(work: Workload) -> list[str]:
-    if not work.bodies:
-        return []
-    size = len(work.bodies[0])
-    return [f"- Bodies: {len(work.bodies)}, random, {size} x {size}"]
+def _describe(work: Workload) -> str:
+    usual = dataclasses.asdict(Workload(all_cores=work.all_cores, seconds=work.seconds))
+    always = ("batch", "interface", "policy")
+    shown = (
+        item for item in dataclasses.asdict(work).items() if item[0] in always or item[1] != usual[item[0]]
+    )
+    return ", ".join(f"{name.replace('_', ' ')} {value}" for name, value in shown)
 
 
 def describe_hardware() -> str:
@@ -106,11 +106,21 @@ def describe_hardware() -> str:
 def format_rate(result: Result) -> str:
     if result.status != "ok":
         return DASH if result.status == "absent" else result.status
-    thousands = result.steps_per_second / 1000
-    return f"{thousands:,.0f} k" if thousands >= 100 else f"{thousands:.3g} k"
+    return format_steps(result.steps_per_second)
 
 
-def _ratio(row: dict[str, Result]) -> float | None:
+def format_steps(per_second: float) -> str:
+    rounded = float(f"{per_second:.3g}")
+    return (
+        f"{rounded / 1e6:g} M"
+        if rounded >= 1e6
+        else f"{rounded / 1e3:g} k"
+        if rounded >= 1e3
+        else f"{rounded:g}"
+    )
+
+
+def ratio_to_peers(row: dict[str, Result]) -> float | None:
     """Returns voxgym's rate over that of the fastest peer that gave one."""
     rates = {package: result.steps_per_second for package, result in row.items() if result.status == "ok"}
     own_rate = rates.pop(VOXGYM.package, None)
@@ -121,7 +131,7 @@ def _voxgym_cells(row: dict[str, Result]) -> list[str]:
     result = row.get(VOXGYM.package)
     if result is None or result.status != "ok":
         return [DASH] * 3
-    ratio, timing = _ratio(row), result.timings[0]
+    ratio, timing = ratio_to_peers(row), result.timings[0]
     return [
         DASH if ratio is None else f"{ratio:.2f}x",
         DASH if timing.compile_seconds is None else f"{timing.compile_seconds:.1f} s",

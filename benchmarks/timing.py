@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable
-from typing import TypeVar
+from typing import Any, TypeVar
 
 Inputs = TypeVar("Inputs")
 
@@ -10,9 +10,9 @@ REPEATS = 5
 
 
 def time_rollouts(
-    draw_inputs: Callable[[], Inputs], run: Callable[[Inputs], None], steps: int, seconds: float
-) -> list[float]:
-    """Returns the steps/s of each repeat, after one rollout to warm up.
+    draw_inputs: Callable[[], Inputs], run: Callable[[Inputs], Any], steps: int, seconds: float
+) -> tuple[list[float], Any]:
+    """Returns the steps/s of each repeat, after one rollout to warm up, and what the last rollout returned.
 
     Args:
         draw_inputs: Draws a rollout's actions and keys, off the clock.
@@ -27,8 +27,8 @@ def time_rollouts(
         while elapsed < seconds / REPEATS:
             inputs = draw_inputs()
             start = time.perf_counter()
-            run(inputs)
+            returned = run(inputs)
             elapsed += time.perf_counter() - start
             rollouts += 1
         rates.append(rollouts * steps / elapsed)
-    return rates
+    return rates, returned

@@ -1,4 +1,4 @@
-"""Evolution Gym, as single environments: it has no batch. Of many bodies, it plays the first few in turn."""
+"""Evolution Gym, as single environments: it has no batch."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -10,8 +10,6 @@ import numpy as np
 from benchmarks.python_loops import time_single_envs
 from benchmarks.records import Timing, Workload
 
-MOST_BODIES = 16
-
 
 def task_names() -> Iterable[str]:
     return [name for name, spec in gymnasium.registry.items() if str(spec.entry_point).startswith("evogym")]
@@ -20,7 +18,7 @@ def task_names() -> Iterable[str]:
 def measure(name: str, workload: Workload) -> Timing:
     repair_one_voxel_objects()
     limit = workload.episode_limit("max_episode_steps")
-    envs = [gymnasium.make(name, body=np.array(body), **limit) for body in workload.bodies[:MOST_BODIES]]
+    envs = [gymnasium.make(name, body=np.array(body), **limit) for body in workload.bodies]
     return time_single_envs(envs, workload)
 
 

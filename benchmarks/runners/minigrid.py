@@ -3,10 +3,17 @@
 from collections.abc import Iterable
 
 import gymnasium
-from minigrid.wrappers import RGBImgPartialObsWrapper
+from minigrid.wrappers import FullyObsWrapper, RGBImgObsWrapper, RGBImgPartialObsWrapper
 
 from benchmarks.python_loops import time_single_envs
 from benchmarks.records import Timing, Workload
+
+WRAPPERS = {
+    "partial": lambda env: env,
+    "full": FullyObsWrapper,
+    "rgb_partial": RGBImgPartialObsWrapper,
+    "rgb_full": RGBImgObsWrapper,
+}
 
 
 def task_names() -> Iterable[str]:
@@ -14,7 +21,8 @@ def task_names() -> Iterable[str]:
 
 
 def measure(name: str, workload: Workload) -> Timing:
-    env = gymnasium.make(name, **workload.episode_limit())
-    if workload.observation == "rgb_partial":
-        env = RGBImgPartialObsWrapper(env, tile_size=8)
-    return time_single_envs([env], workload)
+    mode = "rgb_array" if workload.render else None
+    env = gymnasium.make(
+        name, agent_view_size=workload.view_size, render_mode=mode, **workload.episode_limit()
+    )
+    return time_single_envs([WRAPPERS[workload.observation](env)], workload)

@@ -11,6 +11,8 @@ from benchmarks.records import Timing, Workload
 
 OBSERVATIONS = {
     "partial": navix.observations.symbolic_first_person,
+    "full": navix.observations.symbolic,
+    "rgb_full": navix.observations.rgb,
     "rgb_partial": navix.observations.rgb_first_person,
 }
 
@@ -20,6 +22,7 @@ def task_names() -> Iterable[str]:
 
 
 def measure(name: str, workload: Workload) -> Timing:
+    navix.observations.set_radius(workload.view_size // 2)
     # Some of its time limits are not MiniGrid's, which costs nothing as it computes a reset on every step.
     env = navix.make(name, observation_fn=OBSERVATIONS[workload.observation], **workload.episode_limit())
 
@@ -34,5 +37,6 @@ def measure(name: str, workload: Workload) -> Timing:
         action_space=Choices(len(env.action_set)),
         max_steps=env.max_steps,
         resets_on_every_step=True,
+        reset_steps=1,
     )
     return time_jax_env(jax_env, workload)

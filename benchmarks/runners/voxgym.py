@@ -1,13 +1,18 @@
 """voxgym, through each of its interfaces."""
 
 import dataclasses
+import tempfile
+import time
 from collections.abc import Iterable
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 import gymnasium
 import jax
 
 import voxgym
+from benchmarks import worlds
 from benchmarks.jax_loop import JaxEnv, time_jax_env
 from benchmarks.python_loops import time_single_envs, time_vector_env
 from benchmarks.records import Timing, Workload
@@ -18,34 +23,69 @@ def task_names() -> Iterable[str]:
 
 
 def measure(name: str, workload: Workload) -> Timing:
-    options: dict[str, Any] = workload.episode_limit()
+    with tempfile.TemporaryDirectory() as folder:
+        keywords, make = _keywords(workload, Path(folder)), _maker(name, workload)
+        start = time.perf_counter()
+        made = make(**keywords)
+        load_seconds = time.perf_counter() - start
+    match workload.interface:
+        case "make":
+            timing = time_single_envs([made], workload)
+        case "make_vec":
+            timing = time_vector_env(made, made.single_action_space, workload)
+        case "sb3":
+            timing = time_vector_env(made, made.action_space, workload)
+        case _:
+            timing = time_jax_env(_functional_env(*made, workload), workload)
+    return dataclasses.replace(timing, load_seconds=load_seconds)
+
+
+def _keywords(workload: Workload, folder: Path) -> dict[str, Any]:
+    keywords: dict[str, Any] = workload.episode_limit()
+    if workload.world:
+        keywords["world"] = worlds.write(*workload.world, folder)
+    if workload.render:
+        keywords["render_mode"] = "rgb_array"
+    if not workload.bodies:
+        return keywords | {"observation": workload.observation, "agent_view_size": workload.view_size}
     if workload.observation != "partial":
-        options["observation"] = workload.observation
-    if workload.bodies:
-        options["body"] = workload.bodies if len(workload.bodies) > 1 else workload.bodies[0]
-    if workload.interface == "make":
-        return time_single_envs([gymnasium.make(f"voxgym/{name}", **options)], workload)
-    if workload.interface == "make_vec":
-        envs = gymnasium.make_vec(f"voxgym/{name}", num_envs=workload.batch, **options)
-        return time_vector_env(envs, envs.single_action_space, workload)
-    return time_jax_env(_functional_env(name, options), workload)
+        keywords["pixels"] = 64
+    return keywords | {"body": workload.bodies if len(workload.bodies) > 1 else workload.bodies[0]}
 
 
-def _functional_env(name: str, options: dict[str, Any]) -> JaxEnv:
-    env, params = voxgym.make(name, **options)
+def _maker(name: str, workload: Workload) -> Any:
+    match workload.interface:
+        case "make":
+            return partial(gymnasium.make, f"voxgym/{name}")
+        case "make_vec":
+            return partial(
+                gymnasium.make_vec, f"voxgym/{name}", workload.batch, autoreset_mode=workload.autoreset_mode
+            )
+        case "sb3":
+            from voxgym.adapters.sb3 import SB3VecEnv
 
+            return partial(SB3VecEnv, name, workload.batch)
+        case "gymnax":
+            from voxgym.adapters import gymnax
+
+            return partial(gymnax.make, name)
+    return partial(voxgym.make, name)
+
+
+def _functional_env(env: Any, params: Any, workload: Workload) -> JaxEnv:
     def step(key: jax.Array, state: Any, action: jax.Array, params: Any = params) -> tuple[Any, Any]:
         observation, state, reward, *_ = env.step(key, state, action, params)
         return state, (observation, reward)
 
+    # Users close over a small world, and pass bodies and large worlds as arguments.
+    axes = (env.params_axes(params),) if workload.bodies else (None,) if workload.world else ()
     return JaxEnv(
         reset=lambda key, params=params: env.reset(key, params)[1],
         step=step,
         set_clock=lambda state, clock: dataclasses.replace(state, step_count=clock),
-        action_space=env.action_space(params),
+        action_space=getattr(env, "functional", env).action_space(params),
         max_steps=int(params.max_steps_in_episode),
         resets_on_every_step=False,
-        **(
-            {"arguments": (params,), "argument_axes": (env.params_axes(params),)} if "body" in options else {}
-        ),
+        arguments=(params,) * len(axes),
+        argument_axes=axes,
     )

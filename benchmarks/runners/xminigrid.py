@@ -16,7 +16,7 @@ def task_names() -> Iterable[str]:
 
 
 def measure(name: str, workload: Workload) -> Timing:
-    env, params = xminigrid.make(name, **workload.episode_limit())
+    env, params = xminigrid.make(name, view_size=workload.view_size, **workload.episode_limit())
     env = GymAutoResetWrapper(env)
 
     def step(_key: jax.Array, timestep: Any, action: jax.Array) -> tuple[Any, Any]:
@@ -30,5 +30,6 @@ def measure(name: str, workload: Workload) -> Timing:
         action_space=Choices(env.num_actions(params)),
         max_steps=params.max_steps,
         resets_on_every_step=True,
+        action_numbers=(2, 1, 0, 3, 4, 5),
     )
     return time_jax_env(jax_env, workload)

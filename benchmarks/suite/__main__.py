@@ -1,0 +1,59 @@
+"""The command line: `python -m benchmarks.suite`."""
+
+import json
+import sys
+from pathlib import Path
+
+import click
+
+from benchmarks.report import describe_hardware
+from benchmarks.suite import tables
+from benchmarks.suite.costs import COSTS
+from benchmarks.suite.plot import plot
+from benchmarks.suite.sections import GRIDS, HEADLINES, SECTIONS
+
+NAMES = [*SECTIONS, *COSTS]
+ON_GPU = [name for name in NAMES if name.startswith("gpu")]
+
+
+@click.command(context_settings={"show_default": True})
+@click.argument("names", metavar="[SECTION]...", nargs=-1, type=click.Choice(NAMES))
+@click.option("--gpu", is_flag=True, help="Run the sections for an NVIDIA GPU. They need the `cuda` extra.")
+@click.option(
+    "--seconds", type=click.FloatRange(0, min_open=True), default=0.5, help="On the clock, for each rate."
+)
+@click.option(
+    "--out",
+    type=click.Path(file_okay=False, path_type=Path),
+    default="benchmarks/results",
+    help="The folder for each section's numbers, the report and the plot.",
+)
+def main(names: tuple[str, ...], gpu: bool, seconds: float, out: Path) -> None:
+    """Run some sections, by default all that need no GPU, and report every section found in the folder.
+
+    Exits with status 1 if a measurement failed or timed out.
+    """
+    out.mkdir(parents=True, exist_ok=True)
+    for name in names or [name for name in NAMES if (name in ON_GPU) == gpu]:
+        rows = list(COSTS[name]()) if name in COSTS else [case.measure(seconds) for case in SECTIONS[name]()]
+        (out / f"{name}.json").write_text(json.dumps(rows, indent=1))
+    found = {name: json.loads(path.read_text()) for name in NAMES if (path := out / f"{name}.json").exists()}
+
+    parts = [f"Hardware: {describe_hardware()}"]
+    if headlines := [case for section in HEADLINES for case in found.get(section.__name__, [])]:
+        plot(headlines, out / "speed.png")
+        parts += "## headlines", tables.headlines(headlines)
+    for name, rows in found.items():
+        if name in COSTS:
+            parts += f"## {name}", tables.table(["What", "Cost"], rows)
+        elif SECTIONS[name] not in HEADLINES:
+            parts += f"## {name}", (tables.grid if SECTIONS[name] in GRIDS else tables.listing)(rows)
+    errors = [line for name, rows in found.items() if name in SECTIONS for line in tables.errors(rows)]
+    report = "\n\n".join([*parts, "\n".join(errors)])
+    (out / "report.md").write_text(report)
+    click.echo(report)
+    sys.exit(1 if errors else 0)
+
+
+if __name__ == "__main__":
+    main()

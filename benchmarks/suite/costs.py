@@ -1,0 +1,90 @@
+"""The sections that are not rates: starting up, leaks, the commands, and a GPU's exactness."""
+
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from benchmarks import worlds
+from benchmarks.installation import CHILD_VARIABLES, run
+from benchmarks.suite.probes import DOOR_KEY, WALKER
+
+Row = tuple[str, str]
+
+_IMPORTS = 9
+_INTERFACES = {"make": "`gymnasium.make`", "make_vec": "`make_vec`", "functional": "Functional"}
+_COMMANDS = (
+    "list",
+    "check map.json",
+    "show map.json --png map.png",
+    f"rollout {DOOR_KEY}",
+    f"rollout {DOOR_KEY} --envs 1 --gif episode.gif",
+    f"rollout {WALKER} --envs 256",
+    f"rollout {WALKER} --envs 1 --gif episode.gif",
+    "train MiniGrid-DoorKey-6x6-v0 --steps 100000",
+    f"evolve {WALKER} --generations 1",
+)
+
+
+def costs() -> Iterator[Row]:
+    imports = [_probe("importing") for _ in range(_IMPORTS)]
+    backend = "a backend" if any(one["backend"] for one in imports) else "no backend"
+    seconds = statistics.median(one["seconds"] for one in imports)
+    yield "`import voxgym`, after jax and Gymnasium", f"{seconds:.2f} s; starts {backend}"
+    for task in (DOOR_KEY, WALKER):
+        for interface, name in _INTERFACES.items():
+            first, second = _probe("second_env", task, interface)
+            again = f"{second['seconds']:.3f} s, with {second['compiles']} compilations"
+            yield f"{name}, {task}, until the first step", f"{first['seconds']:.1f} s; a second env {again}"
+    for task, interface, batch in (
+        (DOOR_KEY, "make", 1),
+        (DOOR_KEY, "make_vec", 16),
+        (DOOR_KEY, "make_vec", 256),
+        (DOOR_KEY, "functional", 256),
+        (WALKER, "make_vec", 256),
+    ):
+        label = f"{_INTERFACES[interface]}, {batch} x {task}, a million steps"
+        yield label, f"{_probe('leak', task, interface, batch):+.1f} MiB"
+
+
+def commands() -> Iterator[Row]:
+    with tempfile.TemporaryDirectory() as folder:
+        worlds.write("large_map", 100, Path(folder)).rename(Path(folder, "map.json"))
+        for command in _COMMANDS:
+            start = time.perf_counter()
+            process = subprocess.Popen(
+                [sys.executable, "-m", "voxgym", *command.split()],
+                cwd=folder,
+                env=os.environ | CHILD_VARIABLES,
+                stdout=sys.stderr,
+            )
+            _, status, usage = os.wait4(process.pid, 0)
+            outcome = f"; exit status {code}" if (code := os.waitstatus_to_exitcode(status)) else ""
+            yield (
+                f"`voxgym {command}`",
+                f"{time.perf_counter() - start:.1f} s, {usage.ru_maxrss // 1024} MiB{outcome}",
+            )
+
+
+def gpu_exactness(platform: str = "cuda") -> Iterator[Row]:
+    cpu, gpu = (_probe("digests", JAX_PLATFORMS=name) for name in ("cpu", platform))
+    differing = [task for task in cpu if cpu[task] != gpu[task]]
+    names = f"; not {', '.join(differing)}" if differing else ""
+    yield (
+        "Gridworld ids that equal the CPU's bit for bit",
+        f"{len(cpu) - len(differing)} of {len(cpu)}{names}",
+    )
+
+
+def _probe(name: str, *arguments: Any, **variables: str) -> Any:
+    command = sys.executable, "-m", "benchmarks.suite.probes", name
+    return json.loads(run(*command, request=json.dumps(arguments), **variables).splitlines()[-1])
+
+
+COSTS = {section.__name__: section for section in (costs, commands, gpu_exactness)}

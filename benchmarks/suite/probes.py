@@ -1,0 +1,111 @@
+"""Measurements that are not rates. Each runs in a fresh process: `python -m benchmarks.suite.probes NAME`."""
+
+import hashlib
+import json
+import os
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import gymnasium
+import jax
+import numpy as np
+
+DOOR_KEY, WALKER = "MiniGrid-DoorKey-8x8-v0", "Walker-v0"
+LEAK_STEPS = 1_000_000
+
+
+def importing() -> dict[str, Any]:
+    """What voxgym adds to jax and Gymnasium, which this module has already imported."""
+    start = time.perf_counter()
+    import voxgym  # noqa: F401
+
+    seconds = time.perf_counter() - start
+    from jax._src.xla_bridge import backends_are_initialized
+
+    return {"seconds": seconds, "backend": backends_are_initialized()}
+
+
+def second_env(task: str, interface: str) -> list[dict[str, float]]:
+    """The seconds to make and first step two envs in turn, and the programs that XLA compiles for each."""
+    events, made = [], []
+    jax.monitoring.register_event_duration_secs_listener(lambda event, *_, **__: events.append(event))
+    for _ in range(2):
+        events.clear()
+        start = time.perf_counter()
+        _stepper(task, interface, 16)()
+        compiles = sum(event.endswith("backend_compile_duration") for event in events)
+        made.append({"seconds": time.perf_counter() - start, "compiles": compiles})
+    return made
+
+
+def leak(task: str, interface: str, batch: int) -> float:
+    """The MiB that the process gains in a million steps, after a tenth as many to warm up."""
+    step, resident = _stepper(task, interface, batch), []
+    for steps in (LEAK_STEPS // 10, LEAK_STEPS):
+        for _ in range(-(-steps // batch)):
+            step()
+        resident.append(int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE"))
+    return (resident[1] - resident[0]) / 2**20
+
+
+def digests() -> dict[str, str]:
+    """A hash of everything that 300 steps of 256 copies give, for each gridworld id."""
+    import voxgym
+
+    rng = np.random.default_rng(0)
+    keys = rng.integers(2**32, size=(301, 256, 2), dtype=np.uint32)
+
+    def digest(task: str) -> str:
+        env, params = voxgym.make(task)
+
+        def step(state: Any, now: Any) -> tuple[Any, Any]:
+            obs, state, *rest = jax.vmap(env.step, (0, 0, 0, None))(now[0], state, now[1], params)
+            return state, (obs, rest)
+
+        inputs = keys[1:], rng.integers(env.num_actions, size=(300, 256), dtype=np.int32)
+        results = jax.lax.scan(step, jax.vmap(env.reset)(keys[0])[1], inputs)
+        jax.clear_caches()
+        return hashlib.sha256(
+            b"".join(np.asarray(leaf).tobytes() for leaf in jax.tree.leaves(results))
+        ).hexdigest()
+
+    return {task: digest(task) for task in voxgym.ids() if "Grid" in task}
+
+
+def _stepper(task: str, interface: str, batch: int) -> Callable[[], Any]:
+    """Makes and resets an env, and returns a function that plays one step of it."""
+    import voxgym
+
+    if interface == "functional":
+        env, params = voxgym.make(task)
+        space, keys = env.action_space(params), jax.random.split(jax.random.key(0), batch)
+        states, actions = jax.vmap(env.reset)(keys)[1], np.ones((batch, *space.shape), space.dtype)
+
+        def step_functional() -> None:
+            nonlocal states
+            states = jax.block_until_ready(jax.vmap(env.step)(keys, states, actions)[1])
+
+        return step_functional
+    envs = (
+        gymnasium.make(f"voxgym/{task}")
+        if interface == "make"
+        else gymnasium.make_vec(f"voxgym/{task}", batch)
+    )
+    envs.reset(seed=0)
+    choices = [envs.action_space.sample() for _ in range(101)]
+
+    def step() -> None:
+        choices.append(choices.pop(0))
+        _, _, terminated, truncated, _ = envs.step(choices[0])
+        if interface == "make" and (terminated or truncated):
+            envs.reset()
+
+    return step
+
+
+if __name__ == "__main__":
+    probe = {each.__name__: each for each in (importing, second_env, leak, digests)}[sys.argv[1]]
+    print(json.dumps(probe(*json.load(sys.stdin))))

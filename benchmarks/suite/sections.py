@@ -1,0 +1,162 @@
+"""What the suite times."""
+
+from dataclasses import replace
+
+from benchmarks.comparison import EVOGYM_TASKS, HEADLINE_TASKS, MINIGRID_TASKS
+from benchmarks.records import Platform, Workload
+from benchmarks.suite.cases import Case
+
+DOOR_KEY, WALKER = ("MiniGrid-DoorKey-8x8-v0",), ("Walker-v0",)
+FIXED_LAYOUTS = tuple(
+    f"MiniGrid-{name}-v0"
+    for name in ("Empty-5x5", "Empty-6x6", "Empty-8x8", "Empty-16x16", "DistShift1", "DistShift2")
+)
+JAX_PEERS = ("navix", "xminigrid")
+
+_INTERFACES = {
+    "Functional": Workload(),
+    "Nested `vmap`": Workload(interface="nested"),
+    "gymnax": Workload(interface="gymnax"),
+    "`make_vec`, NextStep": Workload(interface="make_vec"),
+    "`make_vec`, SameStep": Workload(interface="make_vec", autoreset_mode="SameStep"),
+    "`make_vec`, Disabled": Workload(interface="make_vec", autoreset_mode="Disabled"),
+    "Stable-Baselines3": Workload(interface="sb3"),
+}
+_CORES = {"one core": False, "all cores": True}
+
+
+def functional() -> list[Case]:
+    return [Case("Functional, 1,024 gridworlds, one core", MINIGRID_TASKS, Workload())]
+
+
+def single() -> list[Case]:
+    return [Case("`gymnasium.make`, one gridworld", MINIGRID_TASKS, Workload(interface="make"), ["minigrid"])]
+
+
+def vector() -> list[Case]:
+    work = Workload(interface="make_vec", all_cores=True)
+    # EnvPool has no Maze ids.
+    tasks = [task for task in MINIGRID_TASKS if "-Maze" not in task]
+    return [
+        Case(f"`make_vec`, {batch:,} gridworlds, all cores", tasks, replace(work, batch=batch), ["envpool"])
+        for batch in (16, 1024)
+    ]
+
+
+def quick() -> list[Case]:
+    return [
+        Case("Functional, a policy that always wins", FIXED_LAYOUTS, Workload(policy="winning")),
+        Case("Functional, episodes of at most 8 steps", HEADLINE_TASKS, Workload(max_steps=8)),
+    ]
+
+
+def voxel() -> list[Case]:
+    return [
+        Case("Functional, 256 voxel bodies, all cores", EVOGYM_TASKS, Workload(batch=256, all_cores=True))
+    ]
+
+
+def gridworld_batches() -> list[Case]:
+    def peers(work: Workload) -> list[str]:
+        """Each interface meets the peers that are called in the same way."""
+        return ["minigrid", "envpool"] if work.interface in ("make_vec", "sb3") else ["envpool", *JAX_PEERS]
+
+    return [
+        Case(
+            f"{name}, {cores}",
+            DOOR_KEY,
+            replace(work, batch=batch, all_cores=all_cores),
+            peers(work),
+            f"{batch:,}",
+        )
+        for cores, all_cores in _CORES.items()
+        for name, work in _INTERFACES.items()
+        for batch in (1, 16, 64, 1000, 65_536)
+    ]
+
+
+def voxel_batches() -> list[Case]:
+    def batches(name: str) -> tuple[int, ...]:
+        """The physics costs the same through each interface, so two of them cover the sizes."""
+        return (1, 16, 64, 1000, 4096) if name in ("Functional", "`make_vec`, NextStep") else (64,)
+
+    return [
+        Case(f"{name}, {cores}", WALKER, replace(work, batch=batch, all_cores=all_cores), column=f"{batch:,}")
+        for cores, all_cores in _CORES.items()
+        for name, work in _INTERFACES.items()
+        for batch in batches(name)
+        if all_cores or len(batches(name)) > 1
+    ]
+
+
+def observations() -> list[Case]:
+    one_env = Workload(interface="make")
+    return [
+        *(Case(f"View of {size}", DOOR_KEY, Workload(view_size=size)) for size in range(3, 16, 2)),
+        *(
+            Case(f"`{kind}`", DOOR_KEY, Workload(observation=kind))
+            for kind in ("full", "rgb_partial", "rgb_full")
+        ),
+        Case(
+            "`gymnasium.make`, `rgb_partial`",
+            DOOR_KEY,
+            replace(one_env, observation="rgb_partial"),
+            ["minigrid"],
+        ),
+        Case(
+            "`gymnasium.make`, `render()` at each step", DOOR_KEY, replace(one_env, render=True), ["minigrid"]
+        ),
+        Case("Walker, `gymnasium.make`", WALKER, one_env),
+        Case("Walker, `render()` at each step", WALKER, replace(one_env, render=True)),
+        Case("Walker, 256 copies, `pixels=64`", WALKER, Workload(batch=256, observation="rgb_full")),
+    ]
+
+
+def sizes() -> list[Case]:
+    def grid(label: str, kind: str, size: int) -> Case:
+        return Case(label, ["GridWorld-v0"], Workload(world=(kind, size)), ())
+
+    def terrain(width: int) -> Case:
+        work = Workload(batch=128, one_body=True, world=("terrain", width))
+        return Case(f"Terrain {width:,} wide with {width // 10} objects", ["VoxelWorld-v0"], work, ())
+
+    return [
+        *(
+            Case(f"{batch:,} copies of DoorKey", DOOR_KEY, Workload(batch=batch), ())
+            for batch in (1000, 10_000)
+        ),
+        *(grid(f"A {side} x {side} gridworld", "large_map", side) for side in (32, 100, 316)),
+        *(grid(f"A set of {count:,} levels", "levels", count) for count in (1000, 10_000)),
+        *map(terrain, (20, 200, 2000)),
+        *(
+            Case(f"128 bodies of {side} x {side}", WALKER, Workload(batch=128, body_size=side))
+            for side in (5, 10, 16)
+        ),
+        Case("1,280 bodies of 5 x 5", WALKER, Workload(batch=1280)),
+    ]
+
+
+def gpu(platform: Platform = "cuda") -> list[Case]:
+    work = Workload(platform=platform)
+    return [
+        Case(
+            "Gridworlds, each library at its best batch",
+            HEADLINE_TASKS,
+            work,
+            JAX_PEERS,
+            batches=(2**13, 2**16, 2**19),
+        ),
+        Case(
+            "Walker-v0, at its best batch",
+            WALKER,
+            replace(work, one_body=True),
+            (),
+            batches=(2**12, 2**14, 2**16),
+        ),
+    ]
+
+
+HEADLINES = (functional, single, vector, quick, voxel)
+GRIDS = (gridworld_batches, voxel_batches)
+LISTS = (observations, sizes, gpu)
+SECTIONS = {section.__name__: section for section in (*HEADLINES, *GRIDS, *LISTS)}
