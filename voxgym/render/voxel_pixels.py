@@ -7,7 +7,7 @@ from jax import Array, lax
 
 from voxgym.render.voxel_view import COLORS, PLANE, following_camera, moving_voxels
 from voxgym.softbody import Motion, Scene
-from voxgym.softbody.arrays import TINY, greater, kernel, lesser, take
+from voxgym.softbody.arrays import TINY, AnyArray, greater, kernel, lesser, take
 from voxgym.softbody.slopes import OUTLINES
 from voxgym.softbody.terrain import cell_types
 
@@ -45,7 +45,7 @@ def draw_pixels(scene: Scene, motion: Motion, action: Array, size: int) -> Array
 
 
 @kernel
-def _look_up(table: Array, indices: Array) -> Array:
+def _look_up(table: AnyArray, indices: AnyArray) -> Array:
     found: Array = take(table, indices)
     return found
 
@@ -73,7 +73,9 @@ def _runs(
     return start.astype(np.int32).astype(np.uint16), length.astype(np.int32).astype(np.uint16)
 
 
-def _terrain_strips(scene: Scene, motion: Motion, x: Array, y: Array, count: int) -> tuple[Array, ...]:
+def _terrain_strips(
+    scene: Scene, motion: Motion, x: Array, y: Array, count: int
+) -> tuple[Array, Array, Array]:
     """`[count, columns]`, from the top row of cells down: the type, and the heights that it fills."""
     first, steps = jnp.floor(x[0]), np.arange(count, dtype=np.int32)
     col = (first.astype(np.int32) + steps + motion.origin[0])[None]

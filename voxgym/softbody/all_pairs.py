@@ -45,7 +45,7 @@ def may_touch(layout: Layout, points: Ints, has_surface: Flags) -> NDArray[np.ui
     apart = (points[layout.corners][..., None] != points).all(axis=0) & has_surface[:, None]
     sets, bits = _set_members(layout.num_voxels).shape
     padded = np.pad(apart, ((0, sets * bits - len(apart)), (0, 0))).reshape(sets, bits, -1)
-    return ((1 << np.arange(bits)) @ padded).astype(np.uint16)
+    return np.asarray((1 << np.arange(bits)) @ padded, np.uint16)
 
 
 def _set_members(count: int) -> Indices:
@@ -83,7 +83,7 @@ def _slots_in_boxes(x: Pair, starts: Pair, widths: Pair, may_touch: Array) -> Ar
         for axis in range(2):
             inside &= x[axis][None] - starts[axis][bit][:, None] <= widths[axis][bit][:, None]
         found = jnp.where(inside, found | np.uint16(1 << bit), found)
-    return found & may_touch
+    return jnp.bitwise_and(found, may_touch)
 
 
 @kernel

@@ -70,6 +70,8 @@ def take(array: AnyArray, indices: AnyArray, axis: int = 0) -> AnyArray:
 
 def rows(array: AnyArray, indices: AnyArray) -> AnyArray:
     """Picks along the axis before the worlds', so that every world gets the same rows."""
+    if isinstance(indices, np.ndarray) and np.array_equal(indices, np.arange(array.shape[-2])):
+        return array
     return take(array, indices, -2)
 
 

@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 
 from voxgym.softbody.arrays import AnyArray, namespace, take
 from voxgym.softbody.constants import BOTTOM, LEFT, RIGHT, TOP
+from voxgym.softbody.incidence import Incidence
 from voxgym.softbody.mesh import CORNER_OFFSETS, Floats, Ints
 
 Indices = NDArray[np.int32]
@@ -82,16 +83,8 @@ class Layout:
         return np.array([*pairs, shifts], np.int32)[:, shifts < DISTANT]
 
     @cached_property
-    def incidence(self) -> tuple[Indices, Indices]:
-        """`[most springs at a slot, slots]` springs and their far ends. The padding leads to the slot."""
-        at_slot: list[list[tuple[int, int]]] = [[] for _ in range(self.num_slots)]
-        for spring, (first, second) in enumerate(self.spring_ends.T.tolist()):
-            at_slot[first].append((spring, second))
-            at_slot[second].append((spring, first))
-        most = max(map(len, at_slot))
-        padded = [own + [(0, slot)] * (most - len(own)) for slot, own in enumerate(at_slot)]
-        springs, far_ends = np.array(padded, np.int32).T
-        return springs, far_ends
+    def incidence(self) -> Incidence:
+        return Incidence.of(self.spring_ends, self.num_slots)
 
     @cached_property
     def _key(self) -> tuple[object, ...]:

@@ -1,5 +1,7 @@
 """Tests the corners of neighbouring voxels, at a cost that grows only as the number of neighbours."""
 
+import functools
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import jax.numpy as jnp
@@ -7,8 +9,19 @@ import numpy as np
 from jax import Array, lax
 from numpy.typing import NDArray
 
-from voxgym.softbody.arrays import AnyArray, flag_bit, kernel, namespace, quotient_and_rest, rows, take
-from voxgym.softbody.contact_rule import is_inside
+from voxgym.softbody.arrays import (
+    AnyArray,
+    cross,
+    flag_bit,
+    greater,
+    kernel,
+    namespace,
+    quotient_and_rest,
+    rows,
+    take,
+    total,
+)
+from voxgym.softbody.boxes import Boxes, Pair
 from voxgym.softbody.contact_search import Probe
 from voxgym.softbody.layout import Layout
 from voxgym.softbody.mesh import Ints
@@ -17,7 +30,7 @@ from voxgym.softbody.neighbours import Neighbours
 _CHUNKS_A_PAGE = 6
 _SLACK = 2.0**-13  # widens a box, so that the contact rule alone decides ties
 _PILE = 12
-"""With this many objects, most corners in a box lie outside its tilted voxel, and it pays to check."""
+"""With this many objects, most corners in a voxel's box lie outside it, and it pays to test its sides."""
 
 
 class NearPairs(NamedTuple):
@@ -34,9 +47,11 @@ class NearPairs(NamedTuple):
     def page(self, layout: Layout, probe: Probe, number: Array) -> Array:
         (pairs, num_chunks, _), first = self.neighbours, number * _CHUNKS_A_PAGE
         top, height = probe.with_terrain.reshape(4 * layout.num_voxels, -1), pairs.shape[2]
+        tolerances = _tolerances(layout, probe.x)
 
         def fill(turn: Array, table: Array) -> Array:
-            words = _corners_in_voxels(layout, self.shared_corners, probe, _rows(layout, pairs, first + turn))
+            chunk = _rows(layout, pairs, first + turn)
+            words = _corners_in_voxels(tolerances, self.shared_corners, probe, chunk)
             start = len(top) + turn * height
             return lax.dynamic_update_slice_in_dim(table, words, start, 0, allow_negative_indices=False)
 
@@ -46,17 +61,16 @@ class NearPairs(NamedTuple):
 
     def page_on_host(self, layout: Layout, probe: Probe) -> AnyArray:
         chunk = _rows(layout, self.neighbours.pairs, 0)
-        words = _corners_in_voxels(layout, self.shared_corners, probe, chunk)
+        words = _corners_in_voxels(_tolerances(layout, probe.x), self.shared_corners, probe, chunk)
         return np.concatenate([*probe.with_terrain, words])
 
     def read(self, layout: Layout, page: AnyArray, row: AnyArray, bit: AnyArray) -> tuple[AnyArray, ...]:
         pairs = self.neighbours.pairs
         turn, place = quotient_and_rest(row, height := pairs.shape[2])
         start = 3 * height * (page * _CHUNKS_A_PAGE + turn) + place
-        voxel, other = (
-            take(pairs.ravel(), start + height * (bit >> 2 ^ k)).astype(np.int32) for k in range(2)
-        )
-        return bit & 3, voxel, other
+        lower, higher = (take(pairs.ravel(), start + k * height).astype(np.int32) for k in range(2))
+        xp = namespace(bit)
+        return bit & 3, xp.where(bit < 4, lower, higher), xp.where(bit < 4, higher, lower)
 
 
 def shared_corners(layout: Layout, points: Ints) -> NDArray[np.uint32]:
@@ -82,18 +96,45 @@ def _rows(layout: Layout, pairs: AnyArray, chunk: AnyArray) -> AnyArray:
 
 
 @kernel
-def _corners_in_voxels(layout: Layout, shared_corners: AnyArray, probe: Probe, chunk: AnyArray) -> AnyArray:
+def _tolerances(layout: Layout, x: Pair) -> AnyArray | None:
+    """In a pile, how far past its sides each voxel is searched: past rounding if convex, else anywhere."""
+    if len(layout.spans) < _PILE:
+        return None
+    corners = [[rows(along, slots) for along in x] for slots in layout.corners]
+    sides = [_between(corners[k - 1], corners[k]) for k in range(4)]
+    turn = functools.reduce(greater, [cross(sides[k - 1], sides[k]) for k in range(4)])
+    return namespace(x).where(turn < 0, np.finfo(turn.dtype).eps, np.inf).astype(turn.dtype)
+
+
+@kernel
+def _corners_in_voxels(
+    tolerances: AnyArray | None, shared_corners: AnyArray, probe: Probe, chunk: AnyArray
+) -> AnyArray:
     voxels, shifts, found = chunk[:, 0], chunk[:, 1, :, None].astype(np.uint32), np.uint32(0)
     corners = [[[rows(along, slots) for along in probe.x] for slots in own[2:]] for own in chunk]
-    for own, other in ((0, 1), (1, 0)):
-        left, bottom = (rows(side, voxels[other]) - _SLACK for side in probe.boxes.low)
-        right, top = (rows(side, voxels[other]) + _SLACK for side in probe.boxes.high)
-        bits = np.uint32(0)
-        for corner, (x, y) in enumerate(corners[own]):
-            inside = (x >= left) & (x <= right) & (y >= bottom) & (y <= top)
-            if len(layout.spans) >= _PILE:
-                inside &= is_inside([(end_x - x, end_y - y) for end_x, end_y in corners[other]])
-            bits |= flag_bit(inside, corner)
+    # Reversing two rays keeps their cross product, so both voxels can use the same ones.
+    rays = [[_between(start, end) for end in corners[1]] for start in corners[0]]
+    for own, fans in enumerate((rays, [[fan[k] for fan in rays] for k in range(4)])):
+        if tolerances is None:
+            inside = _in_box(corners[own], probe.boxes, voxels[1 - own])
+        else:
+            inside = [_within_sides(fan, rows(tolerances, voxels[1 - own])) for fan in fans]
+        bits = total([flag_bit(flags, corner) for corner, flags in enumerate(inside)])
         found |= (bits & ~(rows(shared_corners, voxels[own]) >> shifts[own])) << 4 * own
     found &= rows(probe.searched, voxels[0]) & rows(probe.searched, voxels[1])
     return namespace(found).where((voxels[0] < voxels[1])[:, None], found, 0)
+
+
+def _in_box(points: Sequence[Sequence[AnyArray]], boxes: Boxes, voxels: AnyArray) -> list[AnyArray]:
+    left, bottom = (rows(side, voxels) - _SLACK for side in boxes.low)
+    right, top = (rows(side, voxels) + _SLACK for side in boxes.high)
+    return [(x >= left) & (x <= right) & (y >= bottom) & (y <= top) for x, y in points]
+
+
+def _within_sides(rays: Sequence[Pair], tolerance: AnyArray) -> AnyArray:
+    top, right, bottom, left = (cross(rays[k], rays[(k + 1) % 4]) <= tolerance for k in range(4))
+    return top & right & bottom & left
+
+
+def _between(start: Sequence[AnyArray], end: Sequence[AnyArray]) -> Pair:
+    return end[0] - start[0], end[1] - start[1]

@@ -38,7 +38,8 @@ class Neighbours(NamedTuple):
         at_once = min(worlds, _WORLDS_AT_ONCE)
 
         def add_worlds(turn: Array, near: Array) -> Array:
-            return near | _overlaps(_some_worlds(sides, turn * at_once + np.arange(at_once, dtype=np.int32)))
+            some = _some_worlds(sides, turn * at_once + np.arange(at_once, dtype=np.int32))
+            return jnp.bitwise_or(near, _overlaps(some))
 
         def append(so_far: Self, places: Array, _: Array, real: Array) -> Self:
             pairs, count = _described(layout, jnp.where(real, places, 0)), so_far.num_chunks + 1

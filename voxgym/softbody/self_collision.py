@@ -41,7 +41,8 @@ def _counted(layout: Layout, pairs: Array, chunk: ArrayLike) -> Array:
     starts, stops = np.array(
         [[robot.voxels.start, robot.voxels.stop] for robot in layout.robots], np.int16
     ).T[..., None]
-    return ((starts <= first) & (first < second) & (second < stops) & (shift == DISTANT)).astype(np.float32)
+    counted = (starts <= first) & (first < second) & (second < stops) & (shift == DISTANT)
+    return jnp.asarray(counted, np.float32)
 
 
 @kernel

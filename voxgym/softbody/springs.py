@@ -94,9 +94,11 @@ def _length(spans: Vectors) -> Array:
     return jnp.sqrt(dot(spans, spans) + TINY)
 
 
-def _welded(layout: Layout, welds: Array, values: Array) -> Array:
-    """Gives each slot the sum over all the slots of its point."""
-    welded: Array = values + total([welds[k] * rows(values, twins) for k, twins in enumerate(layout.twins)])
+def _welded(layout: Layout, welds: Array, pulls: Array) -> Array:
+    """Gives each slot the sum of `_pulls_along` over all the slots of its point."""
+    ranks = layout.incidence.ranks
+    others = [welds[k] * rows(pulls, ranks[twins]) for k, twins in enumerate(layout.twins)]
+    welded: Array = rows(pulls, ranks) + total(others)
     return welded
 
 
@@ -124,12 +126,15 @@ def _pulls(layout: Layout, x: Vectors, tensions: Array, others: Vectors | tuple[
 
 @kernel
 def _pulls_along(layout: Layout, x: Array, tensions: Array, others: Array | None) -> Array:
-    """Each slot gathers from its springs, which is far faster than springs scattering to slots."""
-    pulls = [
-        rows(tensions, springs) * (rows(x, ends) - x) for springs, ends in zip(*layout.incidence, strict=True)
-    ]
-    summed: Array = total(pulls if others is None else [*pulls, others])
-    return summed
+    """In the order of `Incidence.ranks`. Slots gather from springs far faster than springs scatter."""
+    sums = []
+    for slots, *table in layout.incidence.groups:
+        pulls = [
+            rows(tensions, springs) * (rows(x, ends) - rows(x, slots))
+            for springs, ends in zip(*table, strict=True)
+        ]
+        sums.append(total(pulls if others is None else [*pulls, rows(others, slots)]))
+    return jnp.concatenate(sums)
 
 
 @kernel

@@ -101,9 +101,8 @@ def play_step(
     nothing = jnp.zeros(matter.surface.shape, matter.free.dtype)
     start = _Progress(jnp.int32(0), inputs.slots, jnp.zeros_like(context.untouched), nothing)
     if few or reversible:  # JAX cannot reverse a loop of unknown length
-        end = lax.fori_loop(
-            0, SUBSTEPS, jax.checkpoint(with_new_list) if reversible else with_new_list, start
-        )
+        body = jax.checkpoint(with_new_list) if reversible else with_new_list
+        end = lax.fori_loop(0, SUBSTEPS, body, start)
     else:
         end = lax.while_loop(lambda now: now.number < SUBSTEPS, until_outdated, start)
     _, slots, collided, widest = end
