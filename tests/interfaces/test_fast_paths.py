@@ -13,7 +13,7 @@ import pytest
 import voxgym
 from voxgym.adapters.copies import Copy
 from voxgym.adapters.packing import Packing, Shapes
-from voxgym.adapters.programs import programs
+from voxgym.adapters.programs import mesh_for, programs
 from voxgym.envs.gridworld.env import GridEnv
 from voxgym.envs.gridworld.rounding import rounded_reciprocal
 from voxgym.envs.gridworld.tasks.empty import Empty
@@ -26,7 +26,8 @@ ONE_ID_A_TASK = {entry.task: name for name, entry in REGISTRY.items() if issubcl
 def are_one_kernel(env, params):
     action = jax.ShapeDtypeStruct((), env.action_space(params).dtype)
     return [
-        program.is_one_kernel for program in programs(Copy(env.program), action, Shapes.of(params), None)[1:]
+        program.is_one_kernel
+        for program in programs(Copy(env.program), action, Shapes.of(params), None, mesh_for(env, 1))[1:]
     ]
 
 
@@ -89,6 +90,29 @@ def test_a_large_state_is_copied_in_and_out():
     env.state = state
     state.padded_cells[...] = 0
     np.testing.assert_array_equal(env.step(6)[0]["image"], first)
+    with pytest.raises(ValueError, match="cannot replace"):
+        env.state = state.replace(step_count=77, padded_cells=state.padded_cells[1:])
+    assert env.step_count == 1
+
+    env._runner.episodes.state.padded_cells.delete()  # as an interrupted step leaves it
+    np.testing.assert_array_equal(env.reset()[0]["image"], first)
+
+
+def test_an_env_plays_inside_the_callers_mesh():
+    def play():
+        envs = gymnasium.make_vec(FETCH, 5, max_episode_steps=12)
+        return envs.reset(seed=0), envs.step([2] * 5)
+
+    with jax.set_mesh(jax.sharding.Mesh(jax.devices(), "data")):
+        inside = play()
+    np.testing.assert_equal(inside, play())
+
+
+def test_a_refused_seed_leaves_the_copies_independent():
+    envs = gymnasium.make_vec(FETCH, 5, max_episode_steps=12)
+    with pytest.raises(gymnasium.error.Error, match="Seed"):
+        envs.reset(seed=[-1] * 5)
+    assert len(np.unique(envs.reset(seed=[0, *[None] * 4])[0]["image"][1:], axis=0)) > 1
 
 
 def test_packing_keeps_python_numbers_weak_and_keys_apart():

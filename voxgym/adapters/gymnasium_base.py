@@ -62,9 +62,13 @@ class Adapter:
             raise gymnasium.error.ResetNeeded("call reset() first")
         return self._runner
 
-    def _start(self, copy: Copy) -> Runner:
+    def _drop_lost_episodes(self) -> None:
+        """After Ctrl-C in mid-step, a reset starts afresh."""
+        if self._runner is not None and self._runner.is_lost:
+            self._runner = None
+
+    def _start(self, copy: Copy) -> None:
         self._runner = Runner(copy, self._actions, self.params, self._count)
-        return self._runner
 
     @cached_property
     def _convert(self) -> Converter:

@@ -42,7 +42,11 @@ class SingleEnv(Adapter, gymnasium.Env[Any, Any]):
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, Info]:
         super().reset(seed=seed)
-        runner = self._runner or self._start(Copy(self.functional.program))
+        self._drop_lost_episodes()
+        if self._runner is None:
+            self._start(Copy(self.functional.program))
+            self._keyed_by = None
+        runner = self._started
         if self._keyed_by is not self.np_random:
             self._keyed_by = self.np_random
             runner.episodes.chain[:] = first_key(self.np_random)
@@ -53,7 +57,7 @@ class SingleEnv(Adapter, gymnasium.Env[Any, Any]):
         return obs, {}
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, Info]:
-        runner = self._runner or self._started
+        runner = self._started
         is_plain = type(action) in _PLAIN_INTEGERS and 0 <= action < self._choices
         runner.request.action[...] = action if is_plain else checked_actions(self._actions, action, ())
         obs, reward, terminated, truncated, info = runner.step()

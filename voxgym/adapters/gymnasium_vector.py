@@ -50,8 +50,7 @@ class BatchedEnv(Adapter, VectorEnv[Any, Any, Any]):
         )
         if max_episode_steps is not None:
             fields.integer(max_episode_steps, "max_episode_steps", 1, MAX_STEPS)
-        self.num_envs, self.max_episode_steps = num_envs, max_episode_steps
-        self.autoreset_mode = _mode(autoreset_mode)
+        self.num_envs, self._time_limit, self._mode = num_envs, max_episode_steps, _mode(autoreset_mode)
         self.metadata = self.metadata | {"autoreset_mode": self.autoreset_mode}
         self.single_action_space = to_gymnasium(self._actions)
         self.single_observation_space = to_gymnasium(self._observations)
@@ -59,26 +58,31 @@ class BatchedEnv(Adapter, VectorEnv[Any, Any, Any]):
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self._ended: Flags = np.zeros(num_envs, bool)
 
+    @property
+    def autoreset_mode(self) -> AutoresetMode:
+        return self._mode
+
+    @property
+    def max_episode_steps(self) -> int | None:
+        return self._time_limit
+
     def reset(
         self, *, seed: int | Sequence[int | None] | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, Info]:
         """Restarts all worlds, or those in `options["reset_mask"]`. World `i` gets `seed + i`."""
+        self._drop_lost_episodes()
         chosen, seeds = self._reset_mask(options or {}), self._seeds(seed)
         if isinstance(seed, int | np.integer):
             super().reset(seed=int(seed))
-        if self._runner is None:
-            on_next_step = self.autoreset_mode is AutoresetMode.NEXT_STEP
-            self._start(Copy(self.functional.program, on_next_step, self.max_episode_steps))
-            self._seed(first_key(self.np_random, self.num_envs), chosen, seeds)
-        elif seeds:
-            self._seed(np.array(self._runner.episodes.chain), chosen, seeds)
+        if self._runner is None or len(seeds):
+            self._seed(chosen, seeds)
         runner = self._started
         runner.request.restart[...] = chosen
         self._ended = self._ended & ~chosen
         return self._observed(runner.reset()), {}
 
     def step(self, actions: Any) -> tuple[Any, NDArray[np.float64], Flags, Flags, Info]:
-        runner, mode, waited = self._started, self.autoreset_mode, self._ended
+        runner, mode, waited = self._started, self._mode, self._ended
         if mode is AutoresetMode.DISABLED and np.count_nonzero(waited):
             waiting = fields.shown(np.flatnonzero(waited).tolist())
             raise gymnasium.error.ResetNeeded(f"worlds {waiting} have ended; reset them with a reset_mask")
@@ -110,10 +114,16 @@ class BatchedEnv(Adapter, VectorEnv[Any, Any, Any]):
     def close_extras(self, **kwargs: Any) -> None:
         self._renderer.close()
 
-    def _seed(self, chains: NDArray[np.uint32], chosen: Flags, seeds: Sequence[int | None]) -> None:
+    def _seed(self, chosen: Flags, seeds: Sequence[int | None]) -> None:
+        runner = self._runner
+        chains = np.array(runner.episodes.chain) if runner else first_key(self.np_random, self.num_envs)
         for index, seed in enumerate(seeds):
             if chosen[index] and seed is not None:
                 chains[index] = first_key(np_random(seed)[0])
+        if runner is None:
+            self._start(
+                Copy(self.functional.program, self._mode is AutoresetMode.NEXT_STEP, self._time_limit)
+            )
         self._started.episodes = self._started.episodes._replace(chain=chains)
 
     def _observed(self, obs: Any) -> Any:

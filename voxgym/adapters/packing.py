@@ -97,7 +97,7 @@ class PackedTree:
 
     def __init__(self, packing: Packing, row: NDArray[np.uint8]) -> None:
         self.apart: list[Any] = []
-        self._structure = packing.structure
+        self._structure, self._shapes = packing.structure, [like for like, _ in packing.places]
         self._views = [
             None if at is None else np.ndarray(like.shape, like.dtype, row, at) for like, at in packing.places
         ]
@@ -111,15 +111,20 @@ class PackedTree:
         return self._structure.unflatten([next(rest) if view is None else view for view in self._views])
 
     def write(self, tree: Any, sharding: Sharding) -> None:
-        """Copies the tree in."""
-        apart = []
-        for view, leaf in zip(self._views, self._structure.flatten_up_to(tree), strict=True):
-            if view is None:
-                # On CPU, `device_put` shares a NumPy array's memory even when told not to.
-                own = leaf if isinstance(leaf, Array) else np.array(leaf)
-                apart.append(jax.device_put(own, sharding, may_alias=False))
-            else:
+        """Copies the tree in, or raises `ValueError` and changes nothing."""
+        leaves, apart = self._structure.flatten_up_to(tree), []
+        for leaf, like in zip(leaves, self._shapes, strict=True):
+            if np.shape(leaf) != like.shape:
+                raise ValueError(
+                    f"an array of shape {np.shape(leaf)} cannot replace one of shape {like.shape}"
+                )
+        for view, leaf, like in zip(self._views, leaves, self._shapes, strict=True):
+            if view is not None:
                 view[...] = leaf
+            elif isinstance(leaf, Array) and leaf.dtype == like.dtype:
+                apart.append(jax.device_put(leaf, sharding, may_alias=False))
+            else:  # On CPU, `device_put` shares a NumPy array's memory even when told not to.
+                apart.append(jax.device_put(np.array(leaf, like.dtype), sharding))
         self.apart = apart
 
 

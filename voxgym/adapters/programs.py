@@ -14,6 +14,7 @@ from voxgym import parallel
 from voxgym.adapters.copies import Copy, Episode, Request
 from voxgym.adapters.host import as_one_kernel, fits_one_kernel, host_devices
 from voxgym.adapters.packing import Packing, Shapes, joined
+from voxgym.envs.base import AnyEnvironment
 
 _MOST_PACKED_BYTES = 2**15
 _MOST_COPIES_IN_TURN = 64
@@ -28,6 +29,10 @@ class Layout(NamedTuple):
     episodes: Packing
     shared: NamedSharding
     split: NamedSharding
+
+    @property
+    def inputs(self) -> tuple[Packing, Packing, Packing]:
+        return self.params, self.request, self.episodes
 
 
 class Program(NamedTuple):
@@ -44,10 +49,10 @@ class Program(NamedTuple):
 
 @lru_cache(maxsize=256)
 def programs(
-    copy: Copy, action: jax.ShapeDtypeStruct, params: Shapes, count: int | None
+    copy: Copy, action: jax.ShapeDtypeStruct, params: Shapes, count: int | None, mesh: Mesh
 ) -> tuple[Layout, Program, Program]:
     """The layout, and the programs that reset and step. With no `count`, arrays have no batch axis."""
-    env, mesh = copy.env, _mesh(copy, count or 1)
+    env = copy.env
     index, chain, flag = (jax.ShapeDtypeStruct(*like) for like in (((), "i4"), ((2,), "u4"), ((), "?")))
     state = jax.eval_shape(
         lambda index, key, params: env.reset(key, env.params_of_copy(params, index))[1],
@@ -75,7 +80,7 @@ def programs(
         traced = play.trace(index, episode, request, params.tree)
         output = packing(traced.out_info[1])
         is_small = (count or 1) <= _MOST_COPIES_IN_TURN and not any(
-            part.apart for part in (*layout[:3], output)
+            part.apart for part in (*layout.inputs, output)
         )
         if is_small and fits_one_kernel(traced.lojax.jaxpr.jaxpr):
             packed = partial(_call_packed, _in_turn(play, count), layout, output)
@@ -92,10 +97,11 @@ def programs(
     return layout, program(copy.reset), program(copy.step)
 
 
-def _mesh(copy: Copy, count: int) -> Mesh:
+def mesh_for(env: AnyEnvironment, count: int) -> Mesh:
+    """JAX's accelerator, if it has one and the batch is not small. Otherwise, the cores worth waking."""
     if count > _MOST_COPIES_IN_TURN and jax.default_backend() != "cpu":
         return parallel.mesh_dividing(count, list(jnp.zeros(()).devices()))
-    return parallel.mesh_dividing(count, host_devices()[: max(1, count // copy.env.fewest_copies_per_core)])
+    return parallel.mesh_dividing(count, host_devices()[: max(1, count // env.fewest_copies_per_core)])
 
 
 def _in_turn(play: Callable[..., Any], count: int | None) -> Callable[..., Any]:
@@ -120,7 +126,7 @@ def _call_packed(
     play: Callable[..., Any], layout: Layout, output: Packing, row: Array, *apart: Any
 ) -> tuple[Array, list[Array], list[Array]]:
     trees = []
-    for packing, leaves in zip(layout[:3], apart, strict=True):
+    for packing, leaves in zip(layout.inputs, apart, strict=True):
         trees.append(packing.unpack(row, leaves))
         row = row[packing.size :]
     params, request, episodes = trees

@@ -1,16 +1,18 @@
 """Runs copies of a task for a Python loop, where a call into JAX can cost more than the step itself."""
 
 from collections.abc import Callable
+from itertools import accumulate
 from typing import Any
 
 import jax
 import jax.numpy as jnp
 import numpy as np
+from jax.sharding import get_abstract_mesh
 from numpy.typing import NDArray
 
 from voxgym.adapters.copies import Copy, Episode, Request, Results
 from voxgym.adapters.packing import PackedTree, Shapes
-from voxgym.adapters.programs import Program, programs
+from voxgym.adapters.programs import Program, mesh_for, programs
 from voxgym.envs.base import Observation
 from voxgym.envs.spaces import Box, Discrete
 
@@ -27,20 +29,29 @@ class Runner:
     def __init__(self, copy: Copy, actions: Discrete | Box, params: Any, count: int | None) -> None:
         self._arguments = copy, actions, params, count
         action = jax.ShapeDtypeStruct(actions.shape, actions.dtype)
-        layout, reset, step = programs(copy, action, Shapes.of(params), count)
+        with jax.set_mesh(None):
+            layout, reset, step = programs(
+                copy, action, Shapes.of(params), count, mesh_for(copy.env, count or 1)
+            )
+            zeros = [jnp.zeros_like(like, device=layout.split) for like in layout.episodes.apart]
         self._layout = layout
         # The row is params, request, episodes, output. Calls read the first three and write the last two.
-        starts = np.cumsum([0, layout.params.size, layout.request.size, layout.episodes.size])
-        row = np.zeros(starts[3] + max(reset.output.size, step.output.size), np.uint8)
+        request_at, episodes_at, output_at = accumulate(packing.size for packing in layout.inputs)
+        row = np.zeros(output_at + max(reset.output.size, step.output.size), np.uint8)
         self._params = PackedTree(layout.params, row)
-        self._request = PackedTree(layout.request, row[starts[1] :])
-        self._episodes = PackedTree(layout.episodes, row[starts[2] :])
+        self._request = PackedTree(layout.request, row[request_at:])
+        self._episodes = PackedTree(layout.episodes, row[episodes_at:])
         self._params.write(params, layout.shared)
         self._request.apart = [np.zeros(like.shape, like.dtype) for like in layout.request.apart]
-        self._episodes.apart = [jnp.zeros_like(like, device=layout.split) for like in layout.episodes.apart]
+        self._episodes.apart = zeros
         self.request: Request = self._request.read()
-        self.reset: Callable[[], Observation] = self._caller(reset, row[: starts[3]], row[starts[2] :])
-        self.step: Callable[[], Results] = self._caller(step, row[: starts[3]], row[starts[2] :])
+        self.reset: Callable[[], Observation] = self._caller(reset, row[:output_at], row[episodes_at:])
+        self.step: Callable[[], Results] = self._caller(step, row[:output_at], row[episodes_at:])
+
+    @property
+    def is_lost(self) -> bool:
+        """Whether an interrupted call has used up the episodes, without returning new ones."""
+        return any(leaf.is_deleted() for leaf in self._episodes.apart)
 
     @property
     def episodes(self) -> Episode:
@@ -61,7 +72,7 @@ class Runner:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Compiled programs cannot be pickled, and views would come back as copies."""
-        return Runner, self._arguments, jax.tree.map(np.array, self.episodes)
+        return Runner, self._arguments, jax.device_get(self.episodes)
 
     def __setstate__(self, episodes: Episode) -> None:
         self.episodes = episodes
@@ -73,14 +84,15 @@ class Runner:
         output = PackedTree(program.output, rest[self._layout.episodes.size :])
         written = rest[: self._layout.episodes.size + program.output.size]
 
-        def call_with_row_alone() -> Any:
-            written[:] = call(read)
+        def run() -> Any:
+            if not get_abstract_mesh().empty:
+                with jax.set_mesh(None):  # The caller's mesh has other devices than ours.
+                    return run()
+            if program.is_one_kernel:
+                written[:] = call(read)
+            else:
+                written[:], episodes.apart, shown = call(read, params.apart, request.apart, episodes.apart)
+                output.apart = list(map(np.asarray, shown))
             return output.read()
 
-        def call_with_all() -> Any:
-            row, episodes.apart, shown = call(read, params.apart, request.apart, episodes.apart)
-            written[:] = row
-            output.apart = list(map(np.asarray, shown))
-            return output.read()
-
-        return call_with_row_alone if program.is_one_kernel else call_with_all
+        return run

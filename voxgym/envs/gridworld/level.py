@@ -122,7 +122,7 @@ class Level:
             return self.cells, None
 
         # Not a scatter, which XLA cannot compile into a single env's one kernel.
-        items = jnp.asarray(positions), jnp.broadcast_to(things, len(positions))
+        items = jnp.asarray(positions), jnp.broadcast_to(jnp.asarray(things), len(positions))
         self.cells, _ = lax.scan(put_one, self.cells, items, unroll=4 * _MOST_UNROLLED)
 
     def place(self, cell: Cell, within: Mask = True) -> Array:
