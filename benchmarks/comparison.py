@@ -7,12 +7,13 @@ from functools import cache
 
 import click
 import gymnasium
+import jax
 import numpy as np
 
 from benchmarks.installation import Installation
 from benchmarks.libraries import LIBRARIES, VOXGYM
 from benchmarks.records import Platform, Result, Workload
-from benchmarks.report import format_rate
+from benchmarks.report import format_rate, format_versions
 from voxgym import sample_robot
 from voxgym.envs.voxel.ids import EVOGYM_IDS, VOXEL_IDS
 from voxgym.registry import ids
@@ -31,6 +32,8 @@ HEADLINE_TASKS = tuple(
 MINIGRID_TASKS = tuple(name for name in ids() if name.startswith("MiniGrid-"))
 EVOGYM_TASKS = tuple(EVOGYM_IDS)
 
+_installed: dict[tuple[str, Platform], Installation] = {}
+
 
 def family(task: str) -> str:
     return "voxel" if task in VOXEL_IDS else "gridworld"
@@ -40,9 +43,14 @@ def packages_for(task: str) -> tuple[str, ...]:
     return tuple(name for name, library in LIBRARIES.items() if library.family in (None, family(task)))
 
 
-@cache
 def installation(package: str, platform: Platform) -> Installation:
-    return Installation(LIBRARIES[package], platform)
+    if (package, platform) not in _installed:
+        _installed[package, platform] = Installation(LIBRARIES[package], platform)
+    return _installed[package, platform]
+
+
+def versions_in_use() -> list[str]:
+    return [f"{each.library.title}: {format_versions(each.versions)}" for each in _installed.values()]
 
 
 def compare(task: str, packages: Iterable[str], workload: Workload, time_limit: float) -> dict[str, Result]:
@@ -70,6 +78,7 @@ def _bodies(size: int, count: int) -> tuple[list[list[int]], ...]:
 
 
 def _winning_script(task: str) -> tuple[int, ...]:
+    jax.config.update("jax_platforms", "cpu")  # A GPU must stay free for the workers.
     env = gymnasium.make(f"{VOXGYM.package}/{task}").unwrapped
     env.reset(seed=0)
     return tuple(map(int, env.solve().actions))

@@ -43,8 +43,10 @@ def time_single_envs(envs: Sequence[Any], workload: Workload) -> Timing:
     return Timing(rates, _SINGLE_STEPS, compile_seconds)
 
 
-def time_vector_env(envs: Any, single_action_space: Any, workload: Workload) -> Timing:
-    """Times a batch. The interface cannot set clocks, so random copies start together."""
+def time_vector_env(
+    envs: Any, single_action_space: Any, workload: Workload, scatter: Callable[[], None] = lambda: None
+) -> Timing:
+    """Times a batch. After the reset, `scatter` may spread its episodes out in time."""
     mode = "SameStep" if workload.interface == "sb3" else workload.autoreset_mode
     policy, length = Policy(single_action_space, workload, int(mode == "NextStep")), workload.rollout_steps
 
@@ -62,6 +64,8 @@ def time_vector_env(envs: Any, single_action_space: Any, workload: Workload) -> 
 
     compile_seconds = _time_first_calls(envs, single_action_space, workload.batch)
     envs.reset()
+    if not workload.script:
+        scatter()
     play: Callable[..., Any] = run_and_reset if mode == "Disabled" else run
     rates, rewards = time_rollouts(
         partial(policy.draw, length), play, length * workload.batch, workload.seconds

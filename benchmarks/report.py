@@ -56,11 +56,10 @@ class Report:
         ]
         for package, versions in self.versions.items():
             library = LIBRARIES[package]
-            listed = ", ".join(f"{name} {version}" for name, version in versions.items()) or "not set up"
             note = (
                 " (one environment per core)" if (library.only_interface or work.interface) == "make" else ""
             )
-            lines.append(f"- {library.title}{note}: {listed}")
+            lines.append(f"- {library.title}{note}: {format_versions(versions)}")
         return lines
 
     def _table(self) -> list[str]:
@@ -101,6 +100,10 @@ def _describe(work: Workload) -> str:
 def describe_hardware() -> str:
     model = re.search(r"^model name\s*: (.*)", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
     return f"{model[1] if model else platform.machine()}, {os.cpu_count()} logical cores, {platform.system()}"
+
+
+def format_versions(versions: dict[str, str]) -> str:
+    return ", ".join(f"{name} {version}" for name, version in versions.items()) or "not set up"
 
 
 def format_rate(result: Result) -> str:

@@ -1,12 +1,19 @@
-"""The stopwatch that every library shares."""
+"""The stopwatch and the memory gauge that every library shares."""
 
+import re
 import time
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeVar
 
 Inputs = TypeVar("Inputs")
 
 REPEATS = 5
+
+
+def memory_mib(field: str) -> float:
+    """This process's "VmRSS", or its peak "VmHWM". The peak that `getrusage` gives includes the parent's."""
+    return int(re.findall(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[0]) / 1024
 
 
 def time_rollouts(

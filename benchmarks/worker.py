@@ -6,11 +6,11 @@ import importlib.metadata
 import json
 import os
 import platform
-import resource
 import sys
 from typing import Any
 
 from benchmarks.records import Workload
+from benchmarks.timing import memory_mib
 
 
 def describe(package: str) -> dict[str, Any]:
@@ -27,8 +27,7 @@ def measure(package: str, name: str, workload: dict[str, Any]) -> dict[str, Any]
     """Returns the fields of a `Timing`."""
     os.sched_setaffinity(0, workload["cores"])  # before the import, which sizes thread pools by it
     timing = _runner(package).measure(name, Workload(**workload))
-    peak_kib = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return dataclasses.asdict(dataclasses.replace(timing, peak_memory_mib=peak_kib / 1024))
+    return dataclasses.asdict(dataclasses.replace(timing, peak_memory_mib=memory_mib("VmHWM")))
 
 
 def _runner(package: str) -> Any:

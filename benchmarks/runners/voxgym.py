@@ -10,6 +10,7 @@ from typing import Any
 
 import gymnasium
 import jax
+import numpy as np
 
 import voxgym
 from benchmarks import worlds
@@ -32,9 +33,9 @@ def measure(name: str, workload: Workload) -> Timing:
         case "make":
             timing = time_single_envs([made], workload)
         case "make_vec":
-            timing = time_vector_env(made, made.single_action_space, workload)
+            timing = time_vector_env(made, made.single_action_space, workload, partial(_scatter_clocks, made))
         case "sb3":
-            timing = time_vector_env(made, made.action_space, workload)
+            timing = time_vector_env(made, made.action_space, workload, partial(_scatter_clocks, made.envs))
         case _:
             timing = time_jax_env(_functional_env(*made, workload), workload)
     return dataclasses.replace(timing, load_seconds=load_seconds)
@@ -70,6 +71,13 @@ def _maker(name: str, workload: Workload) -> Any:
 
             return partial(gymnax.make, name)
     return partial(voxgym.make, name)
+
+
+def _scatter_clocks(envs: Any) -> None:
+    """Episodes that ran out together would be restarted together, which is cheaper than real use."""
+    episodes = envs._runner.episodes
+    clocks = np.random.default_rng(0).integers(envs.params.max_steps_in_episode, size=envs.num_envs)
+    envs._runner.episodes = episodes._replace(state=episodes.state.replace(step_count=clocks))
 
 
 def _functional_env(env: Any, params: Any, workload: Workload) -> JaxEnv:

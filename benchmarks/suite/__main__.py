@@ -1,11 +1,15 @@
 """The command line: `python -m benchmarks.suite`."""
 
 import json
+import subprocess
 import sys
 from pathlib import Path
+from typing import Any
 
 import click
 
+from benchmarks.comparison import versions_in_use
+from benchmarks.installation import CommandError
 from benchmarks.report import describe_hardware
 from benchmarks.suite import tables
 from benchmarks.suite.costs import COSTS
@@ -35,24 +39,45 @@ def main(names: tuple[str, ...], gpu: bool, seconds: float, out: Path) -> None:
     """
     out.mkdir(parents=True, exist_ok=True)
     for name in names or [name for name in NAMES if (name in ON_GPU) == gpu]:
-        rows = list(COSTS[name]()) if name in COSTS else [case.measure(seconds) for case in SECTIONS[name]()]
-        (out / f"{name}.json").write_text(json.dumps(rows, indent=1))
+        (out / f"{name}.json").write_text(json.dumps(_run(name, seconds), indent=1))
     found = {name: json.loads(path.read_text()) for name in NAMES if (path := out / f"{name}.json").exists()}
 
-    parts = [f"Hardware: {describe_hardware()}"]
-    if headlines := [case for section in HEADLINES for case in found.get(section.__name__, [])]:
+    parts = ["\n".join(sorted({f"- {line}" for section in found.values() for line in section["setting"]}))]
+    if headlines := [
+        case for name in found if SECTIONS.get(name) in HEADLINES for case in found[name]["rows"]
+    ]:
         plot(headlines, out / "speed.png")
         parts += "## headlines", tables.headlines(headlines)
-    for name, rows in found.items():
+    for name, section in found.items():
         if name in COSTS:
-            parts += f"## {name}", tables.table(["What", "Cost"], rows)
+            parts += f"## {name}", tables.table(["What", "Cost"], section["rows"])
         elif SECTIONS[name] not in HEADLINES:
-            parts += f"## {name}", (tables.grid if SECTIONS[name] in GRIDS else tables.listing)(rows)
-    errors = [line for name, rows in found.items() if name in SECTIONS for line in tables.errors(rows)]
+            parts += (
+                f"## {name}",
+                (tables.grid if SECTIONS[name] in GRIDS else tables.listing)(section["rows"]),
+            )
+    errors = [line for section in found.values() for line in section["errors"]]
     report = "\n\n".join([*parts, "\n".join(errors)])
     (out / "report.md").write_text(report)
     click.echo(report)
     sys.exit(1 if errors else 0)
+
+
+def _run(name: str, seconds: float) -> dict[str, Any]:
+    rows, errors = [], []
+    if name in SECTIONS:
+        rows = [case.measure(seconds) for case in SECTIONS[name]()]
+        errors = tables.errors(rows)
+    else:
+        try:
+            rows.extend(COSTS[name]())
+        except (CommandError, subprocess.TimeoutExpired) as error:
+            errors = [f"- {name}: {str(error).splitlines()[-1]}"]
+    return {
+        "setting": [f"Hardware: {describe_hardware()}", *versions_in_use()],
+        "rows": rows,
+        "errors": errors,
+    }
 
 
 if __name__ == "__main__":

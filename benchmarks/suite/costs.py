@@ -1,9 +1,7 @@
 """The sections that are not rates: starting up, leaks, the commands, and a GPU's exactness."""
 
 import json
-import os
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
@@ -12,12 +10,13 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks import worlds
-from benchmarks.installation import CHILD_VARIABLES, run
+from benchmarks.installation import CommandError, run
 from benchmarks.suite.probes import DOOR_KEY, WALKER
 
 Row = tuple[str, str]
 
 _IMPORTS = 9
+_TIME_LIMIT = 1800.0
 _INTERFACES = {"make": "`gymnasium.make`", "make_vec": "`make_vec`", "functional": "Functional"}
 _COMMANDS = (
     "list",
@@ -58,33 +57,22 @@ def commands() -> Iterator[Row]:
         worlds.write("large_map", 100, Path(folder)).rename(Path(folder, "map.json"))
         for command in _COMMANDS:
             start = time.perf_counter()
-            process = subprocess.Popen(
-                [sys.executable, "-m", "voxgym", *command.split()],
-                cwd=folder,
-                env=os.environ | CHILD_VARIABLES,
-                stdout=sys.stderr,
-            )
-            _, status, usage = os.wait4(process.pid, 0)
-            outcome = f"; exit status {code}" if (code := os.waitstatus_to_exitcode(status)) else ""
-            yield (
-                f"`voxgym {command}`",
-                f"{time.perf_counter() - start:.1f} s, {usage.ru_maxrss // 1024} MiB{outcome}",
-            )
+            peak = _probe("command", folder, command.split())
+            yield f"`voxgym {command}`", f"{time.perf_counter() - start:.1f} s, {peak:,.0f} MiB"
 
 
 def gpu_exactness(platform: str = "cuda") -> Iterator[Row]:
     cpu, gpu = (_probe("digests", JAX_PLATFORMS=name) for name in ("cpu", platform))
-    differing = [task for task in cpu if cpu[task] != gpu[task]]
-    names = f"; not {', '.join(differing)}" if differing else ""
-    yield (
-        "Gridworld ids that equal the CPU's bit for bit",
-        f"{len(cpu) - len(differing)} of {len(cpu)}{names}",
-    )
+    if differing := [task for task in cpu if cpu[task] != gpu[task]]:
+        raise CommandError(f"these differ from the CPU: {', '.join(differing)}")
+    yield "Gridworld ids that equal the CPU's bit for bit", f"All {len(cpu)}"
 
 
 def _probe(name: str, *arguments: Any, **variables: str) -> Any:
     command = sys.executable, "-m", "benchmarks.suite.probes", name
-    return json.loads(run(*command, request=json.dumps(arguments), **variables).splitlines()[-1])
+    return json.loads(
+        run(*command, request=json.dumps(arguments), time_limit=_TIME_LIMIT, **variables).splitlines()[-1]
+    )
 
 
 COSTS = {section.__name__: section for section in (costs, commands, gpu_exactness)}

@@ -6,12 +6,13 @@ import os
 import sys
 import time
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import gymnasium
 import jax
 import numpy as np
+
+from benchmarks.timing import memory_mib
 
 DOOR_KEY, WALKER = "MiniGrid-DoorKey-8x8-v0", "Walker-v0"
 LEAK_STEPS = 1_000_000
@@ -30,6 +31,7 @@ def importing() -> dict[str, Any]:
 
 def second_env(task: str, interface: str) -> list[dict[str, float]]:
     """The seconds to make and first step two envs in turn, and the programs that XLA compiles for each."""
+    importing()
     events, made = [], []
     jax.monitoring.register_event_duration_secs_listener(lambda event, *_, **__: events.append(event))
     for _ in range(2):
@@ -47,8 +49,17 @@ def leak(task: str, interface: str, batch: int) -> float:
     for steps in (LEAK_STEPS // 10, LEAK_STEPS):
         for _ in range(-(-steps // batch)):
             step()
-        resident.append(int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE"))
-    return (resident[1] - resident[0]) / 2**20
+        resident.append(memory_mib("VmRSS"))
+    return resident[1] - resident[0]
+
+
+def command(folder: str, arguments: list[str]) -> float:
+    """Runs a command, and returns its peak memory in MiB."""
+    from voxgym.cli import main
+
+    os.chdir(folder)
+    main(arguments, standalone_mode=False)
+    return memory_mib("VmHWM")
 
 
 def digests() -> dict[str, str]:
@@ -107,5 +118,5 @@ def _stepper(task: str, interface: str, batch: int) -> Callable[[], Any]:
 
 
 if __name__ == "__main__":
-    probe = {each.__name__: each for each in (importing, second_env, leak, digests)}[sys.argv[1]]
+    probe = {each.__name__: each for each in (importing, second_env, leak, command, digests)}[sys.argv[1]]
     print(json.dumps(probe(*json.load(sys.stdin))))

@@ -45,7 +45,7 @@ def vector() -> list[Case]:
 
 def quick() -> list[Case]:
     return [
-        Case("Functional, a policy that always wins", FIXED_LAYOUTS, Workload(policy="winning")),
+        Case("Functional, fixed layouts won by a script", FIXED_LAYOUTS, Workload(policy="winning")),
         Case("Functional, episodes of at most 8 steps", HEADLINE_TASKS, Workload(max_steps=8)),
     ]
 
