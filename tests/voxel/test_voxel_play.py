@@ -9,13 +9,12 @@ from voxel_replay import replay, sample_bodies
 
 import voxgym
 from voxgym import CONTRACTILE, FIXED, RIGID, SOFT, EvoWorld, Task
-from voxgym.adapters import batch
 
 BODIES = sample_bodies(3, (5, 5), seed=0)
 ACTIONS = np.random.default_rng(0).uniform(0.6, 1.6, (3, 4, 25)).astype(np.float32)
 
 
-def test_a_population_in_make_vec_plays_as_each_body_does_alone_and_compiles_once():
+def test_a_population_in_make_vec_plays_as_each_body_does_alone_and_compiles_once(caplog):
     envs = gymnasium.make_vec("voxgym/Walker-v0", 3, body=BODIES, max_steps=3)
     first = envs.reset(seed=0)[0]
     steps = [envs.step(actions) for actions in ACTIONS.swapaxes(0, 1)]
@@ -34,11 +33,11 @@ def test_a_population_in_make_vec_plays_as_each_body_does_alone_and_compiles_onc
         with pytest.raises(ValueError, match=reason):
             alone.step(bad)
 
-    programs = batch.step._cache_size()
-    others = gymnasium.make_vec("voxgym/Walker-v0", 3, body=sample_bodies(3, (5, 5), seed=9))
-    others.reset(seed=0)
-    assert not np.allclose(others.step(ACTIONS[:, 0])[0], steps[0][0])
-    assert batch.step._cache_size() == programs
+    with jax.log_compiles():
+        others = gymnasium.make_vec("voxgym/Walker-v0", 3, body=sample_bodies(3, (5, 5), seed=9))
+        others.reset(seed=0)
+        assert not np.allclose(others.step(ACTIONS[:, 0])[0], steps[0][0])
+    assert "Compiling" not in caplog.text
 
 
 @pytest.fixture(scope="module")
