@@ -67,6 +67,10 @@ def _first_child(level: Array, entries: Array) -> Array:
 
 @kernel
 def _next_level(level: Array) -> Array:
+    if len(level) % _FAN == 0:  # slices are quicker than picking rows
+        return jnp.asarray(
+            total([_counts(level.reshape(-1, _FAN, level.shape[1])[:, child]) for child in range(_FAN)])
+        )
     firsts = np.arange(0, len(level), _FAN, dtype=np.int32)
     children = (firsts + child for child in range(_FAN))
     counts: Array = total(
