@@ -9,6 +9,8 @@ import jax.numpy as jnp
 import numpy as np
 from jax import lax
 
+from voxgym.grid.fusion import computed
+
 AnyArray = Any
 """A JAX array in a step, or a NumPy array where the compiler runs the same code on the host."""
 
@@ -27,18 +29,13 @@ def kernel(function: Function) -> Function:
     """Makes a function read its arguments from memory and write its results there.
 
     Left alone, XLA on CPU repeats a stage inside each loop that reads it, which makes the springs fifty
-    times slower. It cannot do so across a branch whose outcome is hidden from it.
+    times slower.
     """
     traced = jax.jit(function)
 
-    def behind_a_branch(*arguments: Any) -> Any:
-        shapes = traced.eval_shape(*arguments)
-        never = functools.partial(jax.tree.map, lambda like: jnp.zeros(like.shape, like.dtype), shapes)
-        return lax.cond(lax.optimization_barrier(True), lambda: traced(*arguments), never)
-
     @jax.jit(inline=True)
     def on_device(*arguments: Any) -> Any:
-        return lax.platform_dependent(*arguments, cpu=behind_a_branch, default=traced)
+        return computed(lambda: traced(*arguments))
 
     @functools.wraps(function)
     def dispatch(*arguments: Any) -> Any:
