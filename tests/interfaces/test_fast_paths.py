@@ -26,7 +26,7 @@ ONE_ID_A_TASK = {entry.task: name for name, entry in REGISTRY.items() if issubcl
 def are_one_kernel(env, params):
     action = jax.ShapeDtypeStruct((), env.action_space(params).dtype)
     return [
-        program.is_one_kernel
+        program.takes_row_alone
         for program in programs(Copy(env.program), action, Shapes.of(params), None, mesh_for(env, 1))[1:]
     ]
 

@@ -89,11 +89,13 @@ class _BatchDecoder:
             if len(rows) <= _MOST_DECODED_AFRESH or not self._texts:
                 self._texts = tuple(map(self._decode, rows.tolist()))
             else:
-                before = np.frombuffer(self._content, tokens.dtype)
-                changed = np.unique((tokens.ravel() != before).nonzero()[0] // tokens.shape[1])
+                differs = tokens.ravel() != np.frombuffer(self._content, tokens.dtype)
+                changed = np.bincount(differs.nonzero()[0] // tokens.shape[1]).nonzero()[0]
                 texts = list(self._texts)
-                for index, row in zip(changed.tolist(), rows[changed].tolist(), strict=True):
-                    texts[index] = self._decode(row)
+                for index, text in zip(
+                    changed.tolist(), map(self._decode, rows[changed].tolist()), strict=True
+                ):
+                    texts[index] = text
                 self._texts = tuple(texts)
             self._content = content
         return self._texts

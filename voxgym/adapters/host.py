@@ -6,7 +6,6 @@ from typing import Any
 
 import jax
 import jax.numpy as jnp
-from jax import Array
 from jax.experimental.xla_metadata import set_xla_metadata
 from jax.extend.core import Jaxpr, JaxprEqn, jaxprs_in_params
 from jaxlib.xla_client import make_cpu_client
@@ -21,6 +20,9 @@ _INLINE_PRIMITIVES = frozenset(
     reduce_min reduce_or reduce_sum rem reshape rev scan select_n shift_left shift_right_arithmetic
     shift_right_logical sign slice split squeeze stack sub transpose unstack while xor""".split()  # noqa: SIM905
 )
+
+INLINE_SCATTERS = {"xla_cpu_use_fusion_emitters": False} if jax.__version_info__ < (0, 11) else None
+"""Compiler options that let one kernel hold the scatters of a `vmap`. Later releases have dropped them."""
 
 
 @cache
@@ -37,13 +39,18 @@ def fits_one_kernel(jaxpr: Jaxpr) -> bool:
     return all(map(_is_inline, _equations(jaxpr)))
 
 
-def as_one_kernel(function: Callable[[Array], Array]) -> Callable[[Array], Array]:
+def as_one_kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """Has XLA compile a function as it does a small loop. Otherwise each operation is dispatched alone.
 
-    The function takes one array, since XLA aborts if such a kernel turns out not to read an argument.
+    The function must read all its arguments, since XLA aborts on such a kernel that does not.
     """
-    call = jax.jit(function)
-    return lambda row: set_xla_metadata(call(row), xla_cpu_small_call="true", inlineable="false")
+
+    def marked(*arguments: Any) -> Any:
+        (first, *rest), structure = jax.tree.flatten(jax.jit(function)(*arguments))
+        first = set_xla_metadata(first, xla_cpu_small_call="true", inlineable="false")  # This marks the call.
+        return jax.tree.unflatten(structure, [first, *rest])
+
+    return marked
 
 
 def _equations(jaxpr: Jaxpr) -> Iterator[JaxprEqn]:

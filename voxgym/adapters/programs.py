@@ -12,13 +12,16 @@ from jax.sharding import Mesh, NamedSharding
 
 from voxgym import parallel
 from voxgym.adapters.copies import Copy, Episode, Request
-from voxgym.adapters.host import as_one_kernel, fits_one_kernel, host_devices
+from voxgym.adapters.host import INLINE_SCATTERS, as_one_kernel, fits_one_kernel, host_devices
 from voxgym.adapters.packing import Packing, Shapes, joined
 from voxgym.envs.base import AnyEnvironment
 
 _MOST_PACKED_BYTES = 2**15
 _MOST_COPIES_IN_TURN = 64
-"""Up to here, one kernel that plays the copies in turn beats many kernels that each serve them all."""
+"""Up to here, playing the copies in turn beats `vmap`."""
+
+_MOST_COPIES_IN_A_KERNEL = 2048
+"""Past here, XLA's threads gain more than it costs to wake them."""
 
 
 class Layout(NamedTuple):
@@ -38,13 +41,13 @@ class Layout(NamedTuple):
 class Program(NamedTuple):
     """Returns a row with the episodes and then the output.
 
-    As one kernel it maps row to row. Otherwise it also takes each packing's leaves apart, and returns
+    Unless it `takes_row_alone`, it also takes each packing's leaves apart, and returns
     those of the episodes and of the output. It overwrites the episodes' in place.
     """
 
     call: Callable[..., Any]
     output: Packing
-    is_one_kernel: bool
+    takes_row_alone: bool
 
 
 @lru_cache(maxsize=256)
@@ -79,18 +82,26 @@ def programs(
 
         traced = play.trace(index, episode, request, params.tree)
         output = packing(traced.out_info[1])
-        is_small = (count or 1) <= _MOST_COPIES_IN_TURN and not any(
-            part.apart for part in (*layout.inputs, output)
+        is_inline = (
+            mesh.size == 1 and mesh.devices[0].platform == "cpu" and fits_one_kernel(traced.lojax.jaxpr.jaxpr)
         )
-        if is_small and fits_one_kernel(traced.lojax.jaxpr.jaxpr):
-            packed = partial(_call_packed, _in_turn(play, count), layout, output)
-            kernel = as_one_kernel(lambda row: packed(row, (), (), ())[0])
+        is_whole = not any(part.apart for part in (*layout.inputs, output))
+        if is_inline and is_whole and (count or 1) <= _MOST_COPIES_IN_TURN:
+            in_turn = partial(_call_packed, _in_turn(play, count), layout, output)
+            kernel = as_one_kernel(lambda row: in_turn(row, (), (), ())[0])
             return Program(jax.jit(kernel, in_shardings=layout.shared), output, True)
+        together: Callable[..., Any] = partial(_call_packed, _together(play, count, mesh), layout, output)
+        # A program may leave params and requests unread, but never its episodes.
+        is_inline &= (count or 1) <= _MOST_COPIES_IN_A_KERNEL and not (
+            layout.params.apart or layout.request.apart
+        )
+        options = INLINE_SCATTERS if is_inline else None
         call = jax.jit(
-            partial(_call_packed, _together(play, count, mesh), layout, output),
+            as_one_kernel(together) if options else together,
             in_shardings=(layout.shared, layout.shared, layout.split, layout.split),
             out_shardings=(layout.shared, layout.split, layout.split),
             donate_argnums=3,
+            compiler_options=options,
         )
         return Program(call, output, False)
 

@@ -88,7 +88,7 @@ class Runner:
             if not get_abstract_mesh().empty:
                 with jax.set_mesh(None):  # The caller's mesh has other devices than ours.
                     return run()
-            if program.is_one_kernel:
+            if program.takes_row_alone:
                 written[:] = call(read)
             else:
                 written[:], episodes.apart, shown = call(read, params.apart, request.apart, episodes.apart)
