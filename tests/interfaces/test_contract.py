@@ -99,7 +99,8 @@ import sys, gymnasium, voxgym
 from jax._src.xla_bridge import backends_are_initialized
 for env_id in voxgym.ids():
     gymnasium.make(f"voxgym/{env_id}"), gymnasium.make_vec(f"voxgym/{env_id}", 2)
-print(backends_are_initialized(), {"gymnax", "minigrid", "pygame", "flax"} & set(sys.modules))"""
+slow = {"gymnax", "minigrid", "pygame", "flax", "PIL", "click"}
+print(backends_are_initialized(), slow & set(sys.modules))"""
     assert (
         subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout
         == "False set()\n"

@@ -21,8 +21,7 @@ _INLINE_PRIMITIVES = frozenset(
     shift_right_logical sign slice split squeeze stack sub transpose unstack while xor""".split()  # noqa: SIM905
 )
 
-INLINE_SCATTERS = {"xla_cpu_use_fusion_emitters": False} if jax.__version_info__ < (0, 11) else None
-"""Compiler options that let one kernel hold the scatters of a `vmap`. Later releases have dropped them."""
+_MOST_INLINE_SCATTERS = 8
 
 
 @cache
@@ -37,6 +36,16 @@ def host_devices() -> tuple[Any, ...]:
 
 def fits_one_kernel(jaxpr: Jaxpr) -> bool:
     return all(map(_is_inline, _equations(jaxpr)))
+
+
+def options_for_a_batched_kernel(jaxpr: Jaxpr) -> dict[str, Any] | None:
+    """Compiler options with which a `vmap` of the function is worth making one kernel, if there are any.
+
+    Under `vmap` each write is a scatter. Such a kernel can hold it only as a slower loop, which XLA can be
+    asked for only before jax 0.11.
+    """
+    is_worth_it = jax.__version_info__ < (0, 11) and _count_scatters(jaxpr) <= _MOST_INLINE_SCATTERS
+    return {"xla_cpu_use_fusion_emitters": False} if is_worth_it else None
 
 
 def as_one_kernel(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -58,6 +67,14 @@ def _equations(jaxpr: Jaxpr) -> Iterator[JaxprEqn]:
         yield equation
         for inner in jaxprs_in_params(equation.params):
             yield from _equations(inner)
+
+
+def _count_scatters(jaxpr: Jaxpr) -> int:
+    return sum(
+        equation.primitive.name.startswith("scatter")
+        + equation.params.get("length", 1) * sum(map(_count_scatters, jaxprs_in_params(equation.params)))
+        for equation in jaxpr.eqns
+    )
 
 
 def _is_inline(equation: JaxprEqn) -> bool:

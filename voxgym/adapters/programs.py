@@ -12,7 +12,7 @@ from jax.sharding import Mesh, NamedSharding
 
 from voxgym import parallel
 from voxgym.adapters.copies import Copy, Episode, Request
-from voxgym.adapters.host import INLINE_SCATTERS, as_one_kernel, fits_one_kernel, host_devices
+from voxgym.adapters.host import as_one_kernel, fits_one_kernel, host_devices, options_for_a_batched_kernel
 from voxgym.adapters.packing import Packing, Shapes, joined
 from voxgym.envs.base import AnyEnvironment
 
@@ -41,8 +41,8 @@ class Layout(NamedTuple):
 class Program(NamedTuple):
     """Returns a row with the episodes and then the output.
 
-    Unless it `takes_row_alone`, it also takes each packing's leaves apart, and returns
-    those of the episodes and of the output. It overwrites the episodes' in place.
+    Unless it `takes_row_alone`, it also takes each packing's leaves apart, and returns those of the episodes
+    and of the output. It overwrites the episodes' in place.
     """
 
     call: Callable[..., Any]
@@ -81,10 +81,8 @@ def programs(
             return method(episode, request, env.params_of_copy(params, index))
 
         traced = play.trace(index, episode, request, params.tree)
-        output = packing(traced.out_info[1])
-        is_inline = (
-            mesh.size == 1 and mesh.devices[0].platform == "cpu" and fits_one_kernel(traced.lojax.jaxpr.jaxpr)
-        )
+        jaxpr, output = traced.lojax.jaxpr.jaxpr, packing(traced.out_info[1])
+        is_inline = mesh.size == 1 and mesh.devices[0].platform == "cpu" and fits_one_kernel(jaxpr)
         is_whole = not any(part.apart for part in (*layout.inputs, output))
         if is_inline and is_whole and (count or 1) <= _MOST_COPIES_IN_TURN:
             in_turn = partial(_call_packed, _in_turn(play, count), layout, output)
@@ -95,7 +93,7 @@ def programs(
         is_inline &= (count or 1) <= _MOST_COPIES_IN_A_KERNEL and not (
             layout.params.apart or layout.request.apart
         )
-        options = INLINE_SCATTERS if is_inline else None
+        options = options_for_a_batched_kernel(jaxpr) if is_inline else None
         call = jax.jit(
             as_one_kernel(together) if options else together,
             in_shardings=(layout.shared, layout.shared, layout.split, layout.split),

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from voxgym.envs import keywords, spaces
 from voxgym.envs.base import Environment, Info, Observation
-from voxgym.envs.gridworld import missions, observations, text
+from voxgym.envs.gridworld import missions, observations
 from voxgym.envs.gridworld.export import Snapshot, to_world
 from voxgym.envs.gridworld.level import Level
 from voxgym.envs.gridworld.rounding import reciprocal
@@ -164,6 +164,8 @@ class GridEnv(Environment[GridState, GridParams]):
         return np.array(observations.draw_map(state, seen, self.tile_size or fitting, self.highlight))
 
     def render_text(self, state: GridState, params: GridParams | None = None) -> str:
+        from voxgym.envs.gridworld import text  # Click would slow every `import voxgym`.
+
         return text.draw(Snapshot.of(state), self.caption(state))
 
     def caption(self, state: GridState) -> str:

@@ -21,7 +21,6 @@ from voxgym.envs.voxel.default_bodies import WALKER
 from voxgym.envs.voxel.observations import SHAPE, VELOCITY, Part
 from voxgym.envs.voxel.rules import FAILURE, Ending
 from voxgym.envs.voxel.state import Moment, VoxelParams, VoxelState
-from voxgym.render.voxel import draw_frame, draw_text
 from voxgym.render.voxel_pixels import draw_pixels
 from voxgym.softbody import Physics
 from voxgym.softbody.arrays import AnyArray, take
@@ -204,9 +203,13 @@ class VoxelEnv(Environment[VoxelState, VoxelParams]):
         return Box(-_OBSERVATION_BOUND, _OBSERVATION_BOUND, (size,), dtype.type)
 
     def render_frame(self, state: VoxelState, params: VoxelParams | None = None) -> NDArray[np.uint8]:
+        from voxgym.render.voxel import draw_frame  # Pillow would slow every `import voxgym`.
+
         return draw_frame(self._one_scene(self.params_or_default(params)), state.motion, state.action)
 
     def render_text(self, state: VoxelState, params: VoxelParams | None = None) -> str:
+        from voxgym.render.voxel import draw_text
+
         return draw_text(self._one_scene(self.params_or_default(params)), state.motion, state.action)
 
     def _one_scene(self, params: VoxelParams) -> softbody.Scene:
