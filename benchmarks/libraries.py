@@ -23,6 +23,7 @@ class Library:
     task_name: Callable[[str], str | None] = lambda task: task
     observations: tuple[Observation, ...] = get_args(Observation)
     renders: bool = False
+    has_other_views: bool = True
     family: str | None = "gridworld"  # None for both
 
     def own_form(self, workload: Workload) -> Workload | None:
@@ -30,6 +31,8 @@ class Library:
         if self.only_interface is None:
             return workload
         if workload.observation not in self.observations or (workload.render and not self.renders):
+            return None
+        if workload.view_size != Workload.view_size and not self.has_other_views:
             return None
         batch = 1 if self.only_interface == "make" else workload.batch
         bodies = workload.bodies[:MOST_PEER_BODIES]
@@ -58,6 +61,7 @@ PEERS = (
         python="3.12",
         only_interface="make_vec",
         task_name=envpool_name,
+        has_other_views=False,  # it accepts the keyword, but smaller views corrupt its memory
         observations=("partial",),
     ),
     Library(

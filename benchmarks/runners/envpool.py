@@ -18,7 +18,6 @@ def measure(name: str, workload: Workload) -> Timing:
         name,
         num_envs=workload.batch,
         num_threads=len(workload.cores),
-        agent_view_size=workload.view_size,
         **workload.episode_limit("max_episode_steps"),
     )
     return time_vector_env(envs, envs.action_space, workload)
