@@ -59,6 +59,8 @@ def time_jax_env(env: JaxEnv, workload: Workload) -> Timing:
         return jax.device_put(tree, NamedSharding(mesh, spec)) if mesh.size > 1 else jax.device_put(tree)
 
     def draw_inputs() -> tuple[jax.Array, jax.Array]:
+        nonlocal state
+        state = place(state, _SPLIT)  # An empty array comes back from a rollout unsplit.
         inputs = _draw_keys(rng, (length, workload.batch)), policy.draw(length)
         return jax.block_until_ready(place(inputs, _SPLIT_STEPS))
 
@@ -80,7 +82,7 @@ def time_jax_env(env: JaxEnv, workload: Workload) -> Timing:
             out_specs=(_SPLIT, _SPLIT_STEPS),
             check_vma=False,
         )
-    state, example_inputs = place(state, _SPLIT), draw_inputs()
+    example_inputs = draw_inputs()
     arguments = jax.tree.map(lambda spec, part: place(part, spec), specs, env.arguments)
     jax.clear_caches()  # what the first reset traced would otherwise flatter the compile time
     start = time.perf_counter()

@@ -137,7 +137,7 @@ class Environment(ABC, Generic[StateT, ParamsT]):
     @property
     def fewest_copies_per_core(self) -> int:
         """How many copies make a step long enough to be worth waking another core for."""
-        return 8
+        return 32
 
     @property
     def program(self) -> Self:
