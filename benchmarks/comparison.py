@@ -74,9 +74,8 @@ def _filled_in(task: str, workload: Workload) -> Workload:
 @cache
 def _bodies(size: int, count: int) -> tuple[list[list[int]], ...]:
     rng = np.random.default_rng(0)
-    odds = (
-        None if size <= 10 else [0.6, 1, 1, 1, 1]
-    )  # At the usual odds, a large body is hardly ever connected.
+    # At the usual odds, a large body is hardly ever connected.
+    odds = None if size <= 10 else [0.6, 1, 1, 1, 1]
     return tuple(sample_robot((size, size), odds, rng=rng)[0].tolist() for _ in range(count))
 
 

@@ -75,9 +75,7 @@ class Report:
         ]
 
     def _summary(self) -> list[str]:
-        ratios = {
-            task: ratio for task, row in self.results.items() if (ratio := ratio_to_peers(row)) is not None
-        }
+        ratios = {task: ratio for task, row in self.results.items() if (ratio := _ratio(row)) is not None}
         if not ratios:
             return []
         worst = min(ratios, key=ratios.__getitem__)
@@ -114,16 +112,12 @@ def format_rate(result: Result) -> str:
 
 def format_steps(per_second: float) -> str:
     rounded = float(f"{per_second:.3g}")
-    return (
-        f"{rounded / 1e6:g} M"
-        if rounded >= 1e6
-        else f"{rounded / 1e3:g} k"
-        if rounded >= 1e3
-        else f"{rounded:g}"
-    )
+    if rounded >= 1e6:
+        return f"{rounded / 1e6:g} M"
+    return f"{rounded / 1e3:g} k" if rounded >= 1e3 else f"{rounded:g}"
 
 
-def ratio_to_peers(row: dict[str, Result]) -> float | None:
+def _ratio(row: dict[str, Result]) -> float | None:
     """Returns voxgym's rate over that of the fastest peer that gave one."""
     rates = {package: result.steps_per_second for package, result in row.items() if result.status == "ok"}
     own_rate = rates.pop(VOXGYM.package, None)
@@ -134,7 +128,7 @@ def _voxgym_cells(row: dict[str, Result]) -> list[str]:
     result = row.get(VOXGYM.package)
     if result is None or result.status != "ok":
         return [DASH] * 3
-    ratio, timing = ratio_to_peers(row), result.timings[0]
+    ratio, timing = _ratio(row), result.timings[0]
     return [
         DASH if ratio is None else f"{ratio:.2f}x",
         DASH if timing.compile_seconds is None else f"{timing.compile_seconds:.1f} s",
