@@ -5,9 +5,10 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 from jax.experimental import multihost_utils
-from jax.sharding import Mesh, PartitionSpec
+from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
 COPIES = "copies"
 """The name of the mesh's one axis."""
@@ -38,8 +39,31 @@ def mesh_dividing(count: int, devices: Sequence[Any] = ()) -> Mesh:
 
 
 def on_mesh(function: Callable[..., Any], mesh: Mesh, in_specs: Any, out_specs: Any) -> Callable[..., Any]:
-    # The check of varying axes refuses any loop whose carry starts as a constant.
-    return jax.shard_map(function, mesh=mesh, in_specs=in_specs, out_specs=out_specs, check_vma=False)
+    """`jax.shard_map`, with empty arrays made anew on each device, since jax 0.11 crashes on passing one."""
+
+    def sharded(*arguments: Any) -> Any:
+        leaves, structure = jax.tree.flatten(arguments)
+        specs = jax.tree.leaves(jax.tree.broadcast(tuple(in_specs), arguments))
+        passed = [index for index, leaf in enumerate(leaves) if np.size(leaf)]
+
+        def on_device(*own: Any) -> Any:
+            given = dict(zip(passed, own, strict=True))
+            whole = [
+                given[index] if index in given else _empty_share(leaf, NamedSharding(mesh, specs[index]))
+                for index, leaf in enumerate(leaves)
+            ]
+            return function(*structure.unflatten(whole))
+
+        own_specs = tuple(specs[index] for index in passed)
+        # The check of varying axes refuses any loop whose carry starts as a constant.
+        mapped = jax.shard_map(on_device, mesh=mesh, in_specs=own_specs, out_specs=out_specs, check_vma=False)
+        return mapped(*(leaves[index] for index in passed))
+
+    return sharded
+
+
+def _empty_share(array: Any, sharding: NamedSharding) -> jax.Array:
+    return jnp.zeros(sharding.shard_shape(array.shape), array.dtype)
 
 
 def map_copies(function: Callable[..., Any]) -> Callable[..., Any]:
