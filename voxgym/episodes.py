@@ -11,6 +11,7 @@ import numpy as np
 from jax import Array
 from numpy.typing import NDArray
 
+from voxgym.core.draws import raw
 from voxgym.envs.base import AnyEnvironment
 from voxgym.envs.gridworld import cells
 from voxgym.envs.gridworld.cells import GREY_WALL
@@ -18,7 +19,6 @@ from voxgym.envs.gridworld.env import GridEnv
 from voxgym.envs.gridworld.missions import decode_mission, encode_mission
 from voxgym.envs.gridworld.state import GridParams, GridState
 from voxgym.envs.gridworld.world_set import WorldSetState
-from voxgym.grid.draws import raw
 from voxgym.worlds import fields, files
 
 FORMAT = "voxgym episode"

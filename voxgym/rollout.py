@@ -13,10 +13,10 @@ from numpy.typing import NDArray
 
 from voxgym import parallel
 from voxgym.adapters.seeding import first_key, next_key
+from voxgym.core import draws
+from voxgym.core.tracing import pytree, typed_jit
 from voxgym.envs import spaces
-from voxgym.envs.base import AnyEnvironment, Observation, pytree
-from voxgym.grid import draws
-from voxgym.grid.fusion import typed_jit
+from voxgym.envs.base import AnyEnvironment, Observation
 
 MOST_FRAMES = 1000
 

@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 from voxgym import EvoWorld
-from voxgym.envs.base import pytree
+from voxgym.core.tracing import pytree
 from voxgym.envs.voxel.gait import Wave
 from voxgym.softbody.constants import VOXEL
 

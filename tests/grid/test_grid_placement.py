@@ -10,8 +10,8 @@ from numpy.testing import assert_array_equal
 from scipy.stats import chisquare
 
 from voxgym import grid
-from voxgym.grid import draws
-from voxgym.grid.bitset import BitSet
+from voxgym.core import draws
+from voxgym.core.bitset import BitSet
 
 # Consecutive seeds are the keys that are hardest on a weak hash.
 KEYS = np.stack([np.zeros(200_000, np.uint32), np.arange(200_000, dtype=np.uint32)], axis=1)

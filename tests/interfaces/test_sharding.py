@@ -2,7 +2,9 @@
 
 import jax
 import numpy as np
+import pytest
 
+import voxgym
 from voxgym import parallel
 
 
@@ -14,3 +16,18 @@ def test_empty_arrays_pass_through_map_copies():
     numbers, none = jax.jit(parallel.map_copies(play))(batch, np.zeros((0, 2), np.int32))
     assert numbers.tolist() == [0, 1, 2, 3]
     assert none.shape == (4, 0, 2)
+
+
+@pytest.mark.parametrize("env_id", ["MiniGrid-DoorKey-5x5-v0", "GridWorld-v0"])
+def test_an_env_plays_in_a_users_own_shard_map(env_id):
+    env, params = voxgym.make(env_id)
+    keys, space = np.arange(8, dtype=np.uint32).reshape(4, 2), env.action_space(params)
+    actions, states = np.ones((4, *space.shape), space.dtype), jax.vmap(env.reset)(keys)[1]
+    assert all(map(np.size, jax.tree.leaves((params, states))))
+
+    def play(keys, states, actions):
+        return jax.vmap(env.step)(keys, states, actions)[2]
+
+    mesh, split = parallel.mesh_dividing(2), parallel.SPLIT
+    sharded = jax.jit(jax.shard_map(play, mesh=mesh, in_specs=split, out_specs=split, check_vma=False))
+    np.testing.assert_allclose(sharded(keys, states, actions), play(keys, states, actions), atol=1e-6)

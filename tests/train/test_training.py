@@ -18,7 +18,8 @@ from PIL import Image
 import voxgym
 from voxgym import parallel
 from voxgym.cli import main
-from voxgym.envs.base import Environment, Params, State, pytree
+from voxgym.core.tracing import pytree
+from voxgym.envs.base import Environment, Params, State
 from voxgym.envs.gridworld.missions import VOCABULARY
 from voxgym.envs.spaces import Box, Discrete
 from voxgym.extras import needs_extra

@@ -11,7 +11,7 @@ from jax import Array, ShapeDtypeStruct, lax
 from jax.sharding import Sharding
 from numpy.typing import NDArray
 
-from voxgym.grid.fusion import stored
+from voxgym.core.platforms import stored
 
 _ALIGNMENT = 8
 

@@ -4,8 +4,8 @@ import numpy as np
 from jax import Array, lax
 from numpy.typing import NDArray
 
-from voxgym.grid.draws import split
-from voxgym.grid.fusion import typed_jit
+from voxgym.core.draws import split
+from voxgym.core.tracing import typed_jit
 
 
 def first_key(generator: np.random.Generator, *batch: int) -> NDArray[np.uint32]:

@@ -10,14 +10,14 @@ from jax import Array
 
 from voxgym import registry
 from voxgym.adapters.seeding import first_key
+from voxgym.core.draws import split
+from voxgym.core.tracing import typed_jit
 from voxgym.designer import scenes
 from voxgym.designer.drawings import GRIDWORLD, VOXEL
 from voxgym.designer.usage import ENV_IDS
 from voxgym.envs.base import AnyEnvironment
 from voxgym.envs.voxel.gait import Wave
 from voxgym.envs.voxel.robots import robot_of
-from voxgym.grid.draws import split
-from voxgym.grid.fusion import typed_jit
 from voxgym.rollout import Policy
 from voxgym.worlds import EvoWorld, fields
 

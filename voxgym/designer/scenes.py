@@ -8,12 +8,12 @@ import numpy as np
 from jax import Array
 
 from voxgym import grid
+from voxgym.core.tracing import typed_jit
 from voxgym.envs.base import AnyEnvironment
 from voxgym.envs.gridworld import cells
 from voxgym.envs.gridworld.env import GridEnv
 from voxgym.envs.gridworld.state import GridParams, GridState
 from voxgym.envs.voxel.state import VoxelParams, VoxelState
-from voxgym.grid.fusion import typed_jit
 from voxgym.render.voxel_view import COLORS, following_camera, moving_voxels
 from voxgym.worlds import DIRECTIONS
 

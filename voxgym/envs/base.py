@@ -14,10 +14,10 @@ from jax import Array
 from jax.typing import ArrayLike
 from numpy.typing import NDArray
 
+from voxgym.core.draws import raw, split
+from voxgym.core.tracing import Record, pytree, typed_jit
 from voxgym.envs.autoreset import restart_where
 from voxgym.envs.spaces import Box, Discrete, Space
-from voxgym.grid.draws import raw, split
-from voxgym.grid.fusion import typed_jit
 from voxgym.worlds import fields
 
 MAX_ENVS = 2**24
@@ -25,19 +25,6 @@ MAX_ENVS = 2**24
 T = TypeVar("T")
 Observation = Any
 Info = dict[str, Any]
-
-
-@dataclass_transform(frozen_default=True, field_specifiers=(dataclasses.field,))
-def pytree(cls: type[T]) -> type[T]:
-    """Makes a class a frozen dataclass that JAX can carry."""
-    return jax.tree_util.register_dataclass(dataclass(frozen=True)(cls))
-
-
-@pytree
-class Record:
-    def replace(self, **changes: Any) -> Self:
-        """A copy with some fields changed."""
-        return dataclasses.replace(self, **changes)
 
 
 @pytree

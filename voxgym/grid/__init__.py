@@ -3,7 +3,7 @@
 Positions are `(row, col)` with row 0 on top. Directions are 0 east, 1 south, 2 west and 3 north.
 """
 
-from voxgym.grid.draws import random_index
+from voxgym.core.draws import random_index
 from voxgym.grid.geometry import (
     EAST,
     NORTH,

@@ -8,7 +8,7 @@ import jax.numpy as jnp
 from jax import Array
 from jax.typing import ArrayLike
 
-from voxgym.grid.draws import random_int
+from voxgym.core.draws import random_int
 from voxgym.grid.geometry import coordinates
 
 FLOOR, WALL = 0, -1

@@ -9,7 +9,7 @@ import jax.numpy as jnp
 from jax import Array, lax
 from jax.typing import ArrayLike
 
-from voxgym.grid.draws import random_index, random_int, split
+from voxgym.core.draws import random_index, random_int, split
 from voxgym.grid.geometry import coordinates, coordinates_from_idx, mask_by_coordinates
 
 NOWHERE = (-1, -1)

@@ -12,7 +12,7 @@ import jax.numpy as jnp
 from jax import Array
 from jax.typing import ArrayLike
 
-from voxgym.grid.draws import random_int
+from voxgym.core.draws import random_int
 from voxgym.grid.geometry import EAST, NORTH, SOUTH, WEST, coordinates, position_of
 from voxgym.grid.maps import FLOOR, WALL, open_wall
 

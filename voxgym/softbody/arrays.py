@@ -9,7 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import lax
 
-from voxgym.grid.fusion import computed
+from voxgym.core.platforms import computed
 
 AnyArray = Any
 """A JAX array in a step, or a NumPy array where the compiler runs the same code on the host."""

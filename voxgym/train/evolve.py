@@ -12,10 +12,10 @@ from tqdm import tqdm
 
 from voxgym import parallel, registry
 from voxgym.adapters.seeding import first_key
+from voxgym.core import draws
 from voxgym.envs.base import AnyEnvironment
 from voxgym.envs.voxel.env import VoxelEnv
 from voxgym.envs.voxel.gait import Wave
-from voxgym.grid import draws
 from voxgym.render.images import save_gif
 from voxgym.rollout import evaluate, film
 from voxgym.train.folder import RunFolder, fingerprint

@@ -12,8 +12,8 @@ import jax.numpy as jnp
 import optax
 from jax import Array, lax
 
+from voxgym.core import draws
 from voxgym.envs.base import AnyEnvironment, Observation
-from voxgym.grid import draws
 from voxgym.parallel import COPIES
 from voxgym.train.agent import Agent
 

@@ -6,12 +6,12 @@ from jax import Array, lax
 from jax.typing import ArrayLike
 
 from voxgym import grid
+from voxgym.core import draws
+from voxgym.core.bitset import nth_set_bit
+from voxgym.core.platforms import stored
 from voxgym.envs.gridworld import cells
 from voxgym.envs.gridworld.cells import AGENT, EMPTY, GREY_WALL, RANDOM, Cell
 from voxgym.envs.gridworld.state import GridParams, GridState
-from voxgym.grid import draws
-from voxgym.grid.bitset import nth_set_bit
-from voxgym.grid.fusion import stored
 
 _MOST_UNROLLED = 4
 

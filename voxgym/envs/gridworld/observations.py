@@ -5,10 +5,11 @@ import numpy as np
 from jax import Array, lax
 
 from voxgym import grid
+from voxgym.core.platforms import computed, stored
+from voxgym.core.tracing import typed_jit
 from voxgym.envs.gridworld import cells
 from voxgym.envs.gridworld.state import GridState
 from voxgym.envs.gridworld.tiles import NO_AGENT, NUM_LOOKS, tile_table
-from voxgym.grid.fusion import computed, stored, typed_jit
 
 
 @typed_jit(static_argnums=(1, 2), inline=True)

@@ -7,11 +7,11 @@ import jax.numpy as jnp
 from jax import Array, lax
 
 from voxgym import grid
+from voxgym.core import draws
+from voxgym.core.bitset import nth_set_bit
+from voxgym.core.platforms import stored
 from voxgym.envs.gridworld.cells import EMPTY
 from voxgym.envs.gridworld.state import GridState
-from voxgym.grid import draws
-from voxgym.grid.bitset import nth_set_bit
-from voxgym.grid.fusion import stored
 
 _STAY = 4
 _MOST_UNROLLED = 8

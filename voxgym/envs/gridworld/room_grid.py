@@ -6,13 +6,13 @@ from jax import Array, lax
 from jax.typing import ArrayLike
 
 from voxgym import grid
+from voxgym.core import draws
+from voxgym.core.platforms import stored
 from voxgym.envs.gridworld import cells
 from voxgym.envs.gridworld.cells import CLOSED_DOOR, EMPTY, WALL, Cell
 from voxgym.envs.gridworld.compiler import shell
 from voxgym.envs.gridworld.level import Level
 from voxgym.envs.gridworld.state import GridParams
-from voxgym.grid import draws
-from voxgym.grid.fusion import stored
 
 Room = tuple[ArrayLike, ArrayLike]
 """A room's row and column."""

@@ -14,11 +14,11 @@ from jax import Array
 from jax.typing import ArrayLike
 
 from voxgym import grid
+from voxgym.core.platforms import stored
 from voxgym.envs.gridworld.actions import Actions, Move, act
 from voxgym.envs.gridworld.cells import EMPTY, LAVA, OPEN_DOOR, is_target, is_walkable, kind_of
 from voxgym.envs.gridworld.obstacles import wander
 from voxgym.envs.gridworld.state import GridState
-from voxgym.grid.fusion import stored
 
 _SIDES = np.array([(0, 1), (1, 0), (0, -1), (-1, 0)], np.int32)
 

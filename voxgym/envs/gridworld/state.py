@@ -8,7 +8,8 @@ import numpy as np
 from jax import Array, lax
 from numpy.typing import NDArray
 
-from voxgym.envs.base import Params, State, pytree
+from voxgym.core.tracing import MAY_BE_EMPTY, pytree
+from voxgym.envs.base import Params, State
 
 
 @pytree
@@ -19,10 +20,10 @@ class GridParams(Params):
     agent_pos: NDArray[np.int32]  # [2], or (-1, -1) if the agent has a region
     agent_dir: NDArray[np.int32]  # [], or cells.RANDOM
     carrying: NDArray[np.unsignedinteger[Any]]  # [], a cell
-    scattered: NDArray[np.unsignedinteger[Any]]  # [n], the things that have a region, in placement order
-    regions: NDArray[np.int32]  # [n, 4], inclusive (row_min, col_min, row_max, col_max)
+    scattered: NDArray[np.unsignedinteger[Any]] = field(metadata=MAY_BE_EMPTY)  # [n], things with a region
+    regions: NDArray[np.int32] = field(metadata=MAY_BE_EMPTY)  # [n, 4], inclusive (top, left, bottom, right)
     mission: NDArray[np.uint8]  # [L], tokens
-    landmarks: NDArray[np.int32]  # [k, 2], or (-1, i) for the one that is scattered[i]
+    landmarks: NDArray[np.int32] = field(metadata=MAY_BE_EMPTY)  # [k, 2], or (-1, i) for scattered[i]
     see_through_walls: bool = field(metadata={"static": True})
     has_random_colors: bool = field(metadata={"static": True})
 
@@ -42,7 +43,7 @@ class GridState(State):
     agent_dir: Array  # i32[]
     carrying: Array  # [], a cell, EMPTY for nothing
     mission: Array  # u8[L], tokens
-    landmarks: Array  # i32[n, 2], positions that the task's rules watch
+    landmarks: Array = field(metadata=MAY_BE_EMPTY)  # i32[n, 2], positions that the task's rules watch
     margin: int = field(metadata={"static": True})
 
     @property

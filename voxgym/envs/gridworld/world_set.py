@@ -11,10 +11,10 @@ from jax import Array, core
 from jax.typing import ArrayLike
 from numpy.typing import NDArray
 
-from voxgym.envs.base import pytree
+from voxgym.core import draws
+from voxgym.core.tracing import pytree
 from voxgym.envs.gridworld.cells import EMPTY, GREY_WALL
 from voxgym.envs.gridworld.state import GridParams, GridState
-from voxgym.grid import draws
 from voxgym.worlds import GRIDWORLD_GOALS
 from voxgym.worlds.limits import MAX_STEPS
 

@@ -8,7 +8,7 @@ from jax import Array
 from jax.typing import ArrayLike
 from numpy.typing import NDArray
 
-from voxgym.envs.base import pytree
+from voxgym.core.tracing import pytree
 from voxgym.softbody.constants import ACTUATORS, MAX_ACTION, MIN_ACTION
 from voxgym.worlds import H_ACT, V_ACT, WorldObject
 

@@ -5,10 +5,10 @@ from collections import Counter
 import jax
 import numpy as np
 
+from voxgym.core.draws import split
 from voxgym.envs.gridworld.cells import RANDOM
 from voxgym.envs.gridworld.solver import DEFAULT_EFFORT, MOST_PLANNED_STEPS, solve
 from voxgym.envs.gridworld.tasks.grid_world import GridWorld
-from voxgym.grid.draws import split
 from voxgym.worlds import EvoWorld
 
 SAMPLED_STARTS = 16

@@ -8,6 +8,7 @@ import jax.numpy as jnp
 from jax import Array
 from jax.typing import ArrayLike
 
+from voxgym.core import draws
 from voxgym.envs import keywords, spaces
 from voxgym.envs.base import Info
 from voxgym.envs.gridworld.compiler import compile_gridworld
@@ -15,7 +16,6 @@ from voxgym.envs.gridworld.env import GridEnv
 from voxgym.envs.gridworld.rules import RULES, Mixed, Rules
 from voxgym.envs.gridworld.state import GridParams, GridState
 from voxgym.envs.gridworld.world_set import Member, WorldSet, WorldSetState, stack
-from voxgym.grid import draws
 from voxgym.worlds import EvoWorld, Task, fields
 from voxgym.worlds.shipped import shipped_world
 

@@ -1,6 +1,7 @@
 import jax.numpy as jnp
 from jax import Array, lax
 
+from voxgym.core import draws
 from voxgym.envs import keywords
 from voxgym.envs.gridworld.cells import (
     EMPTY,
@@ -9,7 +10,7 @@ from voxgym.envs.gridworld.cells import (
 from voxgym.envs.gridworld.level import Level
 from voxgym.envs.gridworld.state import GridParams
 from voxgym.envs.gridworld.tasks.obstacle_course import ObstacleCourse
-from voxgym.grid import draws, random_index
+from voxgym.grid import random_index
 
 
 class Maze(ObstacleCourse):

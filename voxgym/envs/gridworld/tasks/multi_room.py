@@ -5,6 +5,7 @@ import jax.numpy as jnp
 from jax import Array, lax
 from jax.typing import ArrayLike
 
+from voxgym.core import draws
 from voxgym.envs import keywords
 from voxgym.envs.gridworld.cells import (
     CLOSED_DOOR,
@@ -16,7 +17,7 @@ from voxgym.envs.gridworld.compiler import shell
 from voxgym.envs.gridworld.env import GridEnv
 from voxgym.envs.gridworld.level import Level
 from voxgym.envs.gridworld.state import GridParams
-from voxgym.grid import EAST, SOUTH, draws
+from voxgym.grid import EAST, SOUTH
 from voxgym.grid.fusion import stored
 
 _SMALLEST_ROOM = 4

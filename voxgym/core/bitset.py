@@ -6,8 +6,8 @@ import jax.numpy as jnp
 from jax import Array, lax
 from jax.typing import ArrayLike
 
-from voxgym.grid.draws import BLOCK, in_blocks
-from voxgym.grid.fusion import stored
+from voxgym.core.draws import BLOCK, in_blocks
+from voxgym.core.platforms import stored
 
 _MOST_WORDS_TO_COMPARE = 64
 

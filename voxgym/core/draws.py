@@ -13,7 +13,8 @@ import numpy as np
 from jax import Array, lax
 from jax.typing import ArrayLike
 
-from voxgym.grid.fusion import stored, typed_jit
+from voxgym.core.platforms import stored
+from voxgym.core.tracing import typed_jit
 
 BLOCK = 32
 """XLA vectorises a reduction over at most this many entries. A mask of whole blocks needs no padding."""

@@ -1,0 +1,1 @@
+"""What both families of environments share. Nothing here knows of worlds or tasks."""
