@@ -12,6 +12,7 @@ from jax import Array
 from numpy.typing import NDArray
 
 from voxgym.core.draws import raw
+from voxgym.core.files import FilePath, replace_file
 from voxgym.envs.base import AnyEnvironment
 from voxgym.envs.gridworld import cells
 from voxgym.envs.gridworld.cells import GREY_WALL
@@ -34,7 +35,7 @@ class Episode(NamedTuple):
 
 
 def save_episode(
-    path: files.FilePath,
+    path: FilePath,
     env: AnyEnvironment,
     state: GridState,
     params: GridParams | None = None,
@@ -45,10 +46,10 @@ def save_episode(
     record["key"] = None if key is None else np.asarray(raw(key)).tolist()
     record["mission"] = decode_mission(state.mission)
     record |= {name: np.asarray(getattr(state, name)).tolist() for name in (*_array_names(state), "cells")}
-    files.replace_file(path, (json.dumps(record) + "\n").encode())
+    replace_file(path, (json.dumps(record) + "\n").encode())
 
 
-def load_episode(path: files.FilePath, env: AnyEnvironment, params: GridParams | None = None) -> Episode:
+def load_episode(path: FilePath, env: AnyEnvironment, params: GridParams | None = None) -> Episode:
     """Opens a saved episode, to go on with it in `env`.
 
     Raises:

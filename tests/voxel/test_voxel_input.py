@@ -125,7 +125,7 @@ def test_damaged_and_pickled_files_are_refused_unopened(tmp_path):
     whole = path.read_bytes()
     for content in (holding_a_pickle, pickle.dumps(trap), b"", whole[:-30], whole[:70] + b"xx" + whole[72:]):
         path.write_bytes(content)
-        with pytest.raises(ValueError, match=r"robot\.npz: it is damaged or pickled"):
+        with pytest.raises(ValueError, match=r"robot\.npz: .*(damaged|pickles are never loaded)"):
             voxgym.make("Walker-v0", body=path)
     assert not trap.path.exists()
     np.savez(path, weights=GOOD)

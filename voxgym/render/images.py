@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import GifImagePlugin, Image
 
-from voxgym.worlds.files import FilePath, replace_file
+from voxgym.core.files import FilePath, replace_file
 
 
 def save_png(frame: NDArray[np.uint8], path: FilePath) -> None:

@@ -1,19 +1,17 @@
 """Reads and writes the JSON text of a world file."""
 
-import errno
 import json
 import os
-import shutil
-import tempfile
 from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from voxgym.core.files import FilePath, replace_file
 from voxgym.worlds.fields import RepeatedKey
 from voxgym.worlds.limits import MAX_FILE_BYTES, MAX_JSON_DEPTH
 
-FilePath = str | os.PathLike[str]
+__all__ = ["FilePath", "json_text", "load_json", "parse_json", "replace_file", "save_json"]
 
 
 def load_json(path: FilePath) -> Any:
@@ -45,25 +43,6 @@ def save_json(data: Mapping[str, Any], path: FilePath) -> None:
     content = json_text(data).encode()
     _check_file_size(len(content))
     replace_file(path, content)
-
-
-def replace_file(path: FilePath, content: bytes) -> None:
-    """Writes a file whole or not at all. Links to it and its permissions are kept."""
-    target = Path(os.path.realpath(path))
-    if target.exists() and not target.is_file():
-        raise ValueError(f"{os.fspath(path)} is not a regular file")
-    if not target.parent.is_dir():
-        raise FileNotFoundError(errno.ENOENT, "its folder does not exist", os.fspath(path))
-    # A file in a fresh folder gets the user's usual permissions, which a temporary file would not.
-    with tempfile.TemporaryDirectory(prefix=".saving-", dir=target.parent) as folder:
-        draft = Path(folder, target.name)
-        with draft.open("wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        if target.exists():
-            shutil.copymode(target, draft)
-        draft.replace(target)
 
 
 def _check_file_size(size: int) -> None:

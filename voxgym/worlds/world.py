@@ -10,6 +10,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from voxgym.core.files import FilePath
 from voxgym.worlds import ascii_maps, fields, files, records, rules
 from voxgym.worlds.entity import EntityLike
 from voxgym.worlds.limits import MAX_SIDE, check_size
@@ -68,7 +69,7 @@ class EvoWorld:
         return has_gridworld_goal or any(obj.entity is not None for obj in self._objects.values())
 
     @classmethod
-    def from_json(cls, path: files.FilePath, grow: bool = False) -> Self:
+    def from_json(cls, path: FilePath, grow: bool = False) -> Self:
         """Loads a world file.
 
         Args:
@@ -110,7 +111,7 @@ class EvoWorld:
         world.check_gridworld()
         return world
 
-    def add_from_json(self, path: files.FilePath, grow: bool = False) -> None:
+    def add_from_json(self, path: FilePath, grow: bool = False) -> None:
         """Adds a file's objects, and its task, metadata and extras where this world has none of its own."""
         with fields.located(os.fspath(path)):
             self._merge(records.read_world(files.load_json(path), grow))
@@ -125,7 +126,7 @@ class EvoWorld:
         )
         return records.write_world(parts)
 
-    def to_json(self, path: files.FilePath, *, keep_metadata: bool = False) -> None:
+    def to_json(self, path: FilePath, *, keep_metadata: bool = False) -> None:
         """Saves the world. A failed save leaves the old file whole; links and permissions are kept.
 
         Raises:

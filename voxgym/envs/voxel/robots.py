@@ -1,14 +1,13 @@
 """Reads the `body` and `connections` keywords, and checks that each robot fits where it starts."""
 
 import os
-import zipfile
-import zlib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from voxgym.core.files import load_npz
 from voxgym.softbody import Shape, has_actuator
 from voxgym.softbody.bodies import checked_robot
 from voxgym.worlds import MAX_FILE_BYTES, EvoWorld, WorldObject, fields
@@ -98,22 +97,7 @@ def _load(source: Any) -> tuple[Any, Any]:
 
 def _load_npz(path: Path) -> tuple[Any, Any]:
     """The body and its connections, in that order as Evolution Gym saves them, or under those names."""
-    with path.open("rb") as file:
-        try:
-            if sum(member.file_size for member in zipfile.ZipFile(file).infolist()) > MAX_FILE_BYTES:
-                raise ValueError("it is too large")
-            with np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
-                arrays = dict(archive)
-        except (
-            ValueError,
-            EOFError,
-            OSError,
-            RuntimeError,
-            MemoryError,
-            zipfile.BadZipFile,
-            zlib.error,
-        ) as error:
-            raise ValueError(f"it is damaged or pickled, and pickles are never loaded: {error}") from None
+    arrays = load_npz(path, MAX_FILE_BYTES)
     for body, connections in (("body", "connections"), ("arr_0", "arr_1")):
         if body in arrays:
             return arrays[body], arrays.get(connections)
