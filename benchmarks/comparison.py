@@ -1,7 +1,8 @@
 """Runs libraries side by side on one task."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import cache
 
@@ -14,8 +15,10 @@ from benchmarks.installation import Installation
 from benchmarks.libraries import LIBRARIES, VOXGYM
 from benchmarks.records import Platform, Result, Workload
 from benchmarks.report import format_rate, format_versions
+from benchmarks.turns import Turns
 from voxgym import sample_robot
 from voxgym.envs.voxel.ids import EVOGYM_IDS, VOXEL_IDS
+from voxgym.parallel import core_count
 from voxgym.registry import ids
 
 HEADLINE_TASKS = tuple(
@@ -32,7 +35,17 @@ HEADLINE_TASKS = tuple(
 MINIGRID_TASKS = tuple(name for name in ids() if name.startswith("MiniGrid-"))
 EVOGYM_TASKS = tuple(EVOGYM_IDS)
 
-_installed: dict[tuple[str, Platform], Installation] = {}
+jobs_option = click.option(
+    "--jobs",
+    type=click.IntRange(min=1),
+    default=core_count(),
+    help="Processes that compile for a GPU at once.",
+)
+installed_peers_option = click.option(
+    "--installed-peers",
+    is_flag=True,
+    help="Use the peers that this interpreter has, instead of installing each under benchmarks/.venvs.",
+)
 
 
 def family(task: str) -> str:
@@ -43,26 +56,49 @@ def packages_for(task: str) -> tuple[str, ...]:
     return tuple(name for name, library in LIBRARIES.items() if library.family in (None, family(task)))
 
 
-def installation(package: str, platform: Platform) -> Installation:
-    if (package, platform) not in _installed:
-        _installed[package, platform] = Installation(LIBRARIES[package], platform)
-    return _installed[package, platform]
+class Bench:
+    """Installs each library when it is first needed, and times it."""
+
+    def __init__(self, installed_peers: bool = False, jobs: int = 1) -> None:
+        self.installed_peers, self.jobs = installed_peers, jobs
+        self._installed: dict[tuple[str, Platform], Installation] = {}
+
+    def installation(self, package: str, platform: Platform) -> Installation:
+        if (package, platform) not in self._installed:
+            library = LIBRARIES[package]
+            self._installed[package, platform] = Installation(library, platform, self.installed_peers)
+        return self._installed[package, platform]
+
+    def versions_in_use(self) -> list[str]:
+        return [f"{one.library.title}: {format_versions(one.versions)}" for one in self._installed.values()]
+
+    def compare(
+        self, task: str, packages: Iterable[str], workload: Workload, time_limit: float
+    ) -> dict[str, Result]:
+        """Runs the libraries back to back, so that drift in the machine's speed cancels in their ratio."""
+        return {package: self._measure(task, package, workload, time_limit) for package in packages}
+
+    def measure_on_gpu(self, runs: Sequence[tuple[str, str, Workload]], time_limit: float) -> None:
+        """Measures each task, package and workload ahead of `compare`, compiling `jobs` of them at once."""
+        runs = [run for run in runs if self.installation(run[1], run[2].platform).has(run[0])]
+        for first in range(0, len(runs), self.jobs):
+            group = runs[first : first + self.jobs]
+            turns = Turns(len(group))
+            with ThreadPoolExecutor(len(group)) as pool:
+                for job in [pool.submit(self._measure, *run, time_limit, turns) for run in group]:
+                    job.result()
+
+    def _measure(
+        self, task: str, package: str, workload: Workload, time_limit: float, turns: Turns | None = None
+    ) -> Result:
+        installation = self.installation(package, workload.platform)
+        result = installation.measure(task, filled_in(task, workload), time_limit, turns)
+        click.echo(f"{task} x {workload.batch}  {LIBRARIES[package].title}: {format_rate(result)}", err=True)
+        return result
 
 
-def versions_in_use() -> list[str]:
-    return [f"{each.library.title}: {format_versions(each.versions)}" for each in _installed.values()]
-
-
-def compare(task: str, packages: Iterable[str], workload: Workload, time_limit: float) -> dict[str, Result]:
-    """Runs the libraries back to back, so that drift in the machine's speed cancels in their ratio."""
-    workload, row = _filled_in(task, workload), {}
-    for package in packages:
-        row[package] = installation(package, workload.platform).measure(task, workload, time_limit)
-        click.echo(f"{task}  {LIBRARIES[package].title}: {format_rate(row[package])}", err=True)
-    return row
-
-
-def _filled_in(task: str, workload: Workload) -> Workload:
+def filled_in(task: str, workload: Workload) -> Workload:
+    """The workload with its cores, and the task's bodies or script."""
     cores = tuple(sorted(os.sched_getaffinity(0)))
     workload = replace(workload, cores=cores if workload.all_cores else cores[:1])
     if family(task) == "voxel":

@@ -4,18 +4,21 @@ import math
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
+from itertools import cycle
 from typing import Any, NamedTuple
 
 import jax
 import numpy as np
-from jax.sharding import Mesh, NamedSharding, PartitionSpec
+from jax.sharding import Mesh, NamedSharding, PartitionSpec, SingleDeviceSharding
 
 from benchmarks.policies import MINIGRID_NUMBERS, Policy
-from benchmarks.records import Timing, Workload
+from benchmarks.records import READY, Timing, Workload
 from benchmarks.timing import time_rollouts
 
 _SEEDS = 4  # the outer axis of a nested `vmap`
 _SPLIT, _SPLIT_STEPS = PartitionSpec("copies"), PartitionSpec(None, "copies")
+_SHARD_MAP = partial(jax.shard_map, check_vma=False)
 
 
 class Choices(NamedTuple):
@@ -24,7 +27,7 @@ class Choices(NamedTuple):
     n: int
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class JaxEnv:
     """One copy of an environment, in the terms that the libraries have in common."""
 
@@ -38,6 +41,31 @@ class JaxEnv:
     argument_axes: tuple[Any, ...] = ()
     reset_steps: int = 0  # as in `Policy`
     action_numbers: Sequence[int] = MINIGRID_NUMBERS
+    shard_map: Callable[..., Any] = _SHARD_MAP
+
+    def start(self, keys: jax.Array, clocks: jax.Array, arguments: Any) -> Any:
+        """A batch of new episodes, with their clocks set."""
+
+        def start_one(key: jax.Array, clock: jax.Array, *arguments: Any) -> Any:
+            return self.set_clock(self.reset(key, *arguments), clock)
+
+        return jax.vmap(start_one, (0, 0, *self.argument_axes))(keys, clocks, *arguments)
+
+    def rollout(self, state: Any, inputs: tuple[jax.Array, jax.Array], arguments: Any) -> tuple[Any, Any]:
+        """Plays the keys and actions `[steps, batch]`, and returns every observation and reward."""
+        step = jax.vmap(self.step, (0, 0, 0, *self.argument_axes))
+        return jax.lax.scan(lambda state, now: step(now[0], state, now[1], *arguments), state, inputs)
+
+
+def rollout_shapes(env: JaxEnv, batch: int, steps: int) -> tuple[Any, Any]:
+    """The shapes of the state and the inputs of `env.rollout`."""
+    space, key_type = env.action_space, jax.eval_shape(jax.random.key, 0).dtype
+    action_shape, action_type = ((), np.int32) if hasattr(space, "n") else (space.shape, space.dtype)
+    keys, clocks = (jax.ShapeDtypeStruct((batch,), dtype) for dtype in (key_type, np.int32))
+    return jax.eval_shape(env.start, keys, clocks, env.arguments), (
+        jax.ShapeDtypeStruct((steps, batch), key_type),
+        jax.ShapeDtypeStruct((steps, batch, *action_shape), action_type),
+    )
 
 
 def time_jax_env(env: JaxEnv, workload: Workload) -> Timing:
@@ -45,57 +73,51 @@ def time_jax_env(env: JaxEnv, workload: Workload) -> Timing:
 
     With several cores, each is a device and scans its own share of the copies.
     """
-    rng = np.random.default_rng(0)
+    rng, on_cpu = np.random.default_rng(0), workload.platform == "cpu"
     policy = Policy(env.action_space, workload, env.reset_steps, env.action_numbers)
-    state, reset_seconds = _start_episodes(env, workload, rng)
-    length = workload.rollout_steps
-    if env.resets_on_every_step:
+    start_episodes, length = _compile_start(env, workload, rng), workload.rollout_steps
+    if on_cpu and env.resets_on_every_step:
         # A slow reset would stretch one rollout to minutes, and makes the cost of a call negligible.
-        length = min(length, max(len(workload.script) + 1, int(workload.seconds / reset_seconds)))
-    devices = jax.devices()[: len(workload.cores) if workload.platform == "cpu" else 1]
+        start_episodes()  # the first call is slower
+        _, seconds = _timed(start_episodes)
+        length = min(length, max(len(workload.script) + 1, int(workload.seconds / seconds)))
+    devices = jax.devices()[: len(workload.cores) if on_cpu else 1]
     mesh = Mesh(devices[: math.gcd(len(devices), workload.batch)], "copies")
-
-    def place(tree: Any, spec: PartitionSpec) -> Any:
-        return jax.device_put(tree, NamedSharding(mesh, spec)) if mesh.size > 1 else jax.device_put(tree)
-
-    def draw_inputs() -> tuple[jax.Array, jax.Array]:
-        nonlocal state
-        state = place(state, _SPLIT)  # An empty array comes back from a rollout unsplit.
-        inputs = _draw_keys(rng, (length, workload.batch)), policy.draw(length)
-        return jax.block_until_ready(place(inputs, _SPLIT_STEPS))
-
-    def rollout(state: Any, inputs: tuple[jax.Array, jax.Array], arguments: Any) -> tuple[Any, Any]:
-        step = jax.vmap(env.step, (0, 0, 0, *env.argument_axes))
-        return jax.lax.scan(lambda state, now: step(now[0], state, now[1], *arguments), state, inputs)
-
-    play = _over_seeds(rollout) if workload.interface == "nested" else rollout
-    specs = jax.tree.map(
+    argument_specs = jax.tree.map(
         lambda axis: PartitionSpec() if axis is None else _SPLIT,
         env.argument_axes,
         is_leaf=lambda axis: axis is None,
     )
+    specs = _SPLIT, _SPLIT_STEPS, argument_specs
+    shardings = jax.tree.map(
+        lambda spec: NamedSharding(mesh, spec) if mesh.size > 1 else SingleDeviceSharding(devices[0]), specs
+    )
+    play = _over_seeds(env.rollout) if workload.interface == "nested" else env.rollout
     if mesh.size > 1:
-        play = jax.shard_map(
-            play,
-            mesh=mesh,
-            in_specs=(_SPLIT, _SPLIT_STEPS, specs),
-            out_specs=(_SPLIT, _SPLIT_STEPS),
-            check_vma=False,
-        )
-    example_inputs = draw_inputs()
-    arguments = jax.tree.map(lambda spec, part: place(part, spec), specs, env.arguments)
+        play = env.shard_map(play, mesh=mesh, in_specs=specs, out_specs=specs[:2])
+    shapes = rollout_shapes(env, workload.batch, length)
     jax.clear_caches()  # what the first reset traced would otherwise flatter the compile time
-    start = time.perf_counter()
-    compiled = jax.jit(play, donate_argnums=0).lower(state, example_inputs, arguments).compile()
-    compile_seconds = time.perf_counter() - start
+    program = jax.jit(play, in_shardings=shardings, donate_argnums=0)
+    compiled, compile_seconds = _timed(lambda: program.lower(*shapes, env.arguments).compile())
+    if not on_cpu:
+        input(READY + "\n")  # Many workers compile at once, and then have the GPU in turn.
+    state, arguments = start_episodes(), jax.device_put(env.arguments, shardings[2])
+
+    def draw_inputs() -> tuple[jax.Array, jax.Array]:
+        nonlocal state
+        state = jax.device_put(state, shardings[0])  # An empty array comes back from a rollout unsplit.
+        inputs = _draw_keys(rng, (length, workload.batch)), policy.draw(length)
+        return jax.block_until_ready(jax.device_put(inputs, shardings[1]))
 
     def run(inputs: tuple[jax.Array, jax.Array]) -> jax.Array:
         nonlocal state
         state, (_, rewards) = jax.block_until_ready(compiled(state, inputs, arguments))
         return rewards
 
-    run(example_inputs)
-    rates, rewards = time_rollouts(draw_inputs, run, length * workload.batch, workload.seconds)
+    # A GPU plays a rollout far faster than the host can draw one, so it plays two in turn.
+    draw = draw_inputs if on_cpu or workload.script else cycle([draw_inputs(), draw_inputs()]).__next__
+    run(draw())
+    rates, rewards = time_rollouts(draw, run, length * workload.batch, workload.seconds)
     policy.check(rewards)
     return Timing(rates, length, compile_seconds)
 
@@ -116,20 +138,17 @@ def _over_seeds(rollout: Callable[..., Any]) -> Callable[..., Any]:
     return nested
 
 
-def _start_episodes(env: JaxEnv, workload: Workload, rng: np.random.Generator) -> tuple[Any, float]:
-    """Returns a batch whose episodes run out at scattered times, and the seconds that its reset took."""
+def _compile_start(env: JaxEnv, workload: Workload, rng: np.random.Generator) -> Callable[[], Any]:
+    """Returns a function that starts a batch whose episodes run out at scattered times."""
     keys = _draw_keys(rng, (workload.batch,))
     clocks = rng.integers(1 if workload.script else env.max_steps, size=workload.batch, dtype=np.int32)
-    reset = jax.jit(
-        jax.vmap(
-            lambda key, clock, *more: env.set_clock(env.reset(key, *more), clock), (0, 0, *env.argument_axes)
-        )
-    )
-    compiled = reset.lower(keys, clocks, *env.arguments).compile()
-    jax.block_until_ready(compiled(keys, clocks, *env.arguments))  # the first call is slower
+    compiled = jax.jit(env.start).lower(keys, clocks, env.arguments).compile()
+    return lambda: jax.block_until_ready(compiled(keys, clocks, env.arguments))
+
+
+def _timed(function: Callable[[], Any]) -> tuple[Any, float]:
     start = time.perf_counter()
-    state = jax.block_until_ready(compiled(keys, clocks, *env.arguments))
-    return state, time.perf_counter() - start
+    return function(), time.perf_counter() - start
 
 
 def _draw_keys(rng: np.random.Generator, shape: tuple[int, ...]) -> jax.Array:

@@ -82,4 +82,5 @@ PEERS = (
         observations=("partial",),  # its pictures are 224 x 224, which is not the same work
     ),
 )
+JAX_PEERS = ("navix", "xminigrid")
 LIBRARIES = {library.package: library for library in (*PEERS, VOXGYM)}

@@ -1,7 +1,7 @@
 """What is asked of a library and what comes back. Standard library only, as every environment imports it."""
 
 import statistics
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from typing import Literal
 
 Interface = Literal["functional", "nested", "gymnax", "make_vec", "sb3", "make"]
@@ -10,6 +10,9 @@ Platform = Literal["cpu", "cuda"]
 
 JITTED = ("functional", "nested", "gymnax")
 """The interfaces that run under `jit(scan(vmap(step)))`."""
+
+READY = "ready to be timed"
+"""What a worker prints when it has compiled for the GPU. It then waits for a line of input."""
 
 _STORED_VIEWS = 2**17  # 128 steps, PPO's usual number, of 1,024 copies
 _VOXEL_STEPS = 2**13
@@ -62,6 +65,21 @@ class Timing:
     compile_seconds: float | None = None
     load_seconds: float | None = None  # reading and compiling the world, on the host
     peak_memory_mib: float = 0.0
+
+
+@dataclass(frozen=True, order=True)
+class Counts:
+    """What a program asks of a GPU."""
+
+    launches: float = 0
+    waits: float = 0  # the times that the host waits for the device
+    bytes_moved: float = 0
+
+    def __add__(self, other: "Counts") -> "Counts":
+        return Counts(*map(sum, zip(astuple(self), astuple(other), strict=True)))
+
+    def __mul__(self, times: float) -> "Counts":
+        return Counts(*(times * part for part in astuple(self)))
 
 
 @dataclass(frozen=True)

@@ -30,10 +30,20 @@ def measure(package: str, name: str, workload: dict[str, Any]) -> dict[str, Any]
     return dataclasses.asdict(dataclasses.replace(timing, peak_memory_mib=memory_mib("VmHWM")))
 
 
+def count(package: str, name: str, workload: dict[str, Any]) -> dict[str, Any]:
+    """Returns the fields of one step's `Counts`, with the bytes for one world."""
+    from benchmarks import h100, hlo  # Not every library's environment has JAX.
+
+    work = Workload(**workload)
+    counts = hlo.count(h100.optimised_hlo(_runner(package).jax_env(name, work), work))
+    counts *= 1 / work.rollout_steps
+    return dataclasses.asdict(counts) | {"bytes_moved": counts.bytes_moved / work.batch}
+
+
 def _runner(package: str) -> Any:
     return importlib.import_module(f"benchmarks.runners.{package}")
 
 
 if __name__ == "__main__":
-    command = {"describe": describe, "measure": measure}[sys.argv[1]]
-    print(json.dumps(command(**json.load(sys.stdin))))
+    command = {"describe": describe, "measure": measure, "count": count}[sys.argv[1]]
+    print(json.dumps(command(**json.loads(input()))))

@@ -22,6 +22,10 @@ def task_names() -> Iterable[str]:
 
 
 def measure(name: str, workload: Workload) -> Timing:
+    return time_jax_env(jax_env(name, workload), workload)
+
+
+def jax_env(name: str, workload: Workload) -> JaxEnv:
     navix.observations.set_radius(workload.view_size // 2)
     # Some of its time limits are not MiniGrid's, which costs nothing as it computes a reset on every step.
     env = navix.make(name, observation_fn=OBSERVATIONS[workload.observation], **workload.episode_limit())
@@ -30,7 +34,7 @@ def measure(name: str, workload: Workload) -> Timing:
         timestep = env.step(timestep, action)  # the state holds its own key
         return timestep, (timestep.observation, timestep.reward)
 
-    jax_env = JaxEnv(
+    return JaxEnv(
         reset=env.reset,
         step=step,
         set_clock=lambda timestep, clock: timestep.replace(t=clock),
@@ -39,4 +43,3 @@ def measure(name: str, workload: Workload) -> Timing:
         resets_on_every_step=True,
         reset_steps=1,
     )
-    return time_jax_env(jax_env, workload)

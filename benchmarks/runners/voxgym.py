@@ -17,6 +17,7 @@ from benchmarks import worlds
 from benchmarks.jax_loop import JaxEnv, time_jax_env
 from benchmarks.python_loops import time_single_envs, time_vector_env
 from benchmarks.records import Timing, Workload
+from voxgym.parallel import on_mesh
 
 
 def task_names() -> Iterable[str]:
@@ -39,6 +40,11 @@ def measure(name: str, workload: Workload) -> Timing:
         case _:
             timing = time_jax_env(_functional_env(*made, workload), workload)
     return dataclasses.replace(timing, load_seconds=load_seconds)
+
+
+def jax_env(name: str, workload: Workload) -> JaxEnv:
+    with tempfile.TemporaryDirectory() as folder:
+        return _functional_env(*voxgym.make(name, **_keywords(workload, Path(folder))), workload)
 
 
 def _keywords(workload: Workload, folder: Path) -> dict[str, Any]:
@@ -96,4 +102,5 @@ def _functional_env(env: Any, params: Any, workload: Workload) -> JaxEnv:
         resets_on_every_step=False,
         arguments=(params,) * len(axes),
         argument_axes=axes,
+        shard_map=on_mesh,
     )

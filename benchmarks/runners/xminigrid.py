@@ -16,6 +16,10 @@ def task_names() -> Iterable[str]:
 
 
 def measure(name: str, workload: Workload) -> Timing:
+    return time_jax_env(jax_env(name, workload), workload)
+
+
+def jax_env(name: str, workload: Workload) -> JaxEnv:
     env, params = xminigrid.make(name, view_size=workload.view_size, **workload.episode_limit())
     env = GymAutoResetWrapper(env)
 
@@ -23,7 +27,7 @@ def measure(name: str, workload: Workload) -> Timing:
         timestep = env.step(params, timestep, action)  # the state holds its own key
         return timestep, (timestep.observation, timestep.reward)
 
-    jax_env = JaxEnv(
+    return JaxEnv(
         reset=lambda key: env.reset(params, key),
         step=step,
         set_clock=lambda timestep, clock: timestep.replace(state=timestep.state.replace(step_num=clock)),
@@ -32,4 +36,3 @@ def measure(name: str, workload: Workload) -> Timing:
         resets_on_every_step=True,
         action_numbers=(2, 1, 0, 3, 4, 5),
     )
-    return time_jax_env(jax_env, workload)

@@ -8,10 +8,10 @@ from typing import Any
 
 import click
 
-from benchmarks.comparison import versions_in_use
+from benchmarks.comparison import Bench, installed_peers_option, jobs_option
 from benchmarks.installation import CommandError
 from benchmarks.report import describe_hardware
-from benchmarks.suite import tables
+from benchmarks.suite import cases, tables
 from benchmarks.suite.costs import COSTS
 from benchmarks.suite.plot import plot
 from benchmarks.suite.sections import GRIDS, HEADLINES, SECTIONS
@@ -32,14 +32,19 @@ ON_GPU = [name for name in NAMES if name.startswith("gpu")]
     default="benchmarks/results",
     help="The folder for each section's numbers, the report and the plot.",
 )
-def main(names: tuple[str, ...], gpu: bool, seconds: float, out: Path) -> None:
+@jobs_option
+@installed_peers_option
+def main(
+    names: tuple[str, ...], gpu: bool, seconds: float, out: Path, jobs: int, installed_peers: bool
+) -> None:
     """Run some sections, by default all that need no GPU, and report every section found in the folder.
 
     Exits with status 1 if a measurement failed or timed out.
     """
+    bench = Bench(installed_peers, jobs)
     out.mkdir(parents=True, exist_ok=True)
     for name in names or [name for name in NAMES if (name in ON_GPU) == gpu]:
-        (out / f"{name}.json").write_text(json.dumps(_run(name, seconds), indent=1))
+        (out / f"{name}.json").write_text(json.dumps(_run(name, bench, seconds), indent=1))
     found = {name: json.loads(path.read_text()) for name in NAMES if (path := out / f"{name}.json").exists()}
 
     parts = ["\n".join(sorted({f"- {line}" for section in found.values() for line in section["setting"]}))]
@@ -63,18 +68,18 @@ def main(names: tuple[str, ...], gpu: bool, seconds: float, out: Path) -> None:
     sys.exit(1 if errors else 0)
 
 
-def _run(name: str, seconds: float) -> dict[str, Any]:
+def _run(name: str, bench: Bench, seconds: float) -> dict[str, Any]:
     rows, errors = [], []
     if name in SECTIONS:
-        rows = [case.measure(seconds) for case in SECTIONS[name]()]
+        rows = cases.measure(SECTIONS[name](), bench, seconds)
         errors = tables.errors(rows)
     else:
         try:
-            rows.extend(COSTS[name]())
+            rows.extend(COSTS[name](bench))
         except (CommandError, subprocess.TimeoutExpired) as error:
             errors = [f"- {name}: {str(error).splitlines()[-1]}"]
     return {
-        "setting": [f"Hardware: {describe_hardware()}", *versions_in_use()],
+        "setting": [f"Hardware: {describe_hardware()}", *bench.versions_in_use()],
         "rows": rows,
         "errors": errors,
     }

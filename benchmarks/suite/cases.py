@@ -22,29 +22,42 @@ class Case:
     workload: Workload
     peers: Sequence[str] | None = None  # by default all of the family's
     column: str = ""  # in a section that is shown as a grid
-    batches: Sequence[int] = ()  # if given, each library runs at the one that suits it best
 
-    def measure(self, seconds: float) -> dict[str, Any]:
-        records = {task: self._measure_task(task, seconds) for task in self.tasks}
-        return {"label": self.label, "column": self.column, "tasks": records}
+    def packages(self, task: str) -> tuple[str, ...]:
+        return comparison.packages_for(task) if self.peers is None else (*self.peers, VOXGYM.package)
 
-    def _measure_task(self, task: str, seconds: float) -> Record:
-        packages = comparison.packages_for(task) if self.peers is None else (*self.peers, VOXGYM.package)
-        rows = [
-            comparison.compare(
-                task, packages, replace(self.workload, batch=batch, seconds=seconds), _TIME_LIMIT
-            )
-            for batch in self.batches or [self.workload.batch]
-        ]
-        best = {package: max((row[package] for row in rows), key=_rate) for package in packages}
-        errors = {name: result.error.splitlines()[-1] for name, result in best.items() if result.error}
-        own = best.pop(VOXGYM.package)
-        peers = {
-            LIBRARIES[name].title: _rate(result) for name, result in best.items() if result.status == "ok"
+
+def measure(cases: Sequence[Case], bench: comparison.Bench, seconds: float) -> list[dict[str, Any]]:
+    """Each case's label and column, and a `Record` for each of its tasks."""
+    cases = [replace(case, workload=replace(case.workload, seconds=seconds)) for case in cases]
+    on_gpu = [
+        (task, package, case.workload)
+        for case in cases
+        if case.workload.platform == "cuda"
+        for task in case.tasks
+        for package in case.packages(task)
+    ]
+    bench.measure_on_gpu(on_gpu, _TIME_LIMIT)
+
+    def row(case: Case) -> dict[str, Any]:
+        records = {
+            task: _record(bench.compare(task, case.packages(task), case.workload, _TIME_LIMIT))
+            for task in case.tasks
         }
-        costs = ("load_seconds", "compile_seconds", "peak_memory_mib")
-        spent = {name: getattr(own.timings[0], name) for name in costs if own.timings}
-        return {"rate": _rate(own), "peers": peers, "errors": errors, **spent}
+        return {"label": case.label, "column": case.column, "tasks": records}
+
+    return list(map(row, cases))
+
+
+def _record(results: dict[str, Result]) -> Record:
+    errors = {name: result.error.splitlines()[-1] for name, result in results.items() if result.error}
+    own = results.pop(VOXGYM.package)
+    peers = {
+        LIBRARIES[name].title: _rate(result) for name, result in results.items() if result.status == "ok"
+    }
+    costs = ("load_seconds", "compile_seconds", "peak_memory_mib")
+    spent = {name: getattr(own.timings[0], name) for name in costs if own.timings}
+    return {"rate": _rate(own), "peers": peers, "errors": errors, **spent}
 
 
 def ratios(records: dict[str, Record]) -> dict[str, float]:

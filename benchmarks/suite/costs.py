@@ -6,10 +6,12 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
 from benchmarks import worlds
+from benchmarks.comparison import MINIGRID_TASKS, Bench
 from benchmarks.installation import CommandError, run
 from benchmarks.suite.probes import DOOR_KEY, WALKER
 
@@ -31,7 +33,7 @@ _COMMANDS = (
 )
 
 
-def costs() -> Iterator[Row]:
+def costs(_: Bench) -> Iterator[Row]:
     imports = [_probe("importing") for _ in range(_IMPORTS)]
     backend = "a backend" if any(one["backend"] for one in imports) else "no backend"
     seconds = statistics.median(one["seconds"] for one in imports)
@@ -52,7 +54,7 @@ def costs() -> Iterator[Row]:
         yield label, f"{_probe('leak', task, interface, batch):+.1f} MiB"
 
 
-def commands() -> Iterator[Row]:
+def commands(_: Bench) -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as folder:
         worlds.write("large_map", 100, Path(folder)).rename(Path(folder, "map.json"))
         for command in _COMMANDS:
@@ -61,11 +63,17 @@ def commands() -> Iterator[Row]:
             yield f"`voxgym {command}`", f"{time.perf_counter() - start:.1f} s, {peak:,.0f} MiB"
 
 
-def gpu_exactness(platform: str = "cuda") -> Iterator[Row]:
-    cpu, gpu = (_probe("digests", JAX_PLATFORMS=name) for name in ("cpu", platform))
-    if differing := [task for task in cpu if cpu[task] != gpu[task]]:
-        raise CommandError(f"these differ from the CPU: {', '.join(differing)}")
-    yield "Gridworld ids that equal the CPU's bit for bit", f"All {len(cpu)}"
+def gpu_exactness(bench: Bench) -> Iterator[Row]:
+    tasks = [*MINIGRID_TASKS, "GridWorld-v0"]
+
+    def compare_share(first: int) -> list[str]:
+        return _probe("differing_on_gpu", tasks[first :: bench.jobs], JAX_PLATFORMS="cuda,cpu")
+
+    with ThreadPoolExecutor(bench.jobs) as pool:
+        differing = [task for share in pool.map(compare_share, range(bench.jobs)) for task in share]
+    if differing:
+        raise CommandError(f"these differ from the CPU: {', '.join(sorted(differing))}")
+    yield "Gridworld ids that equal the CPU's bit for bit", f"All {len(tasks)}"
 
 
 def _probe(name: str, *arguments: Any, **variables: str) -> Any:

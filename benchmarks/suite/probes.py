@@ -1,6 +1,5 @@
 """Measurements that are not rates. Each runs in a fresh process: `python -m benchmarks.suite.probes NAME`."""
 
-import hashlib
 import json
 import os
 import sys
@@ -62,28 +61,35 @@ def command(folder: str, arguments: list[str]) -> float:
     return memory_mib("VmHWM")
 
 
-def digests() -> dict[str, str]:
-    """A hash of everything that 300 steps of 256 copies give, for each gridworld id."""
+def differing_on_gpu(tasks: list[str], other: str = "cuda") -> list[str]:
+    """The gridworlds on which 300 steps of 256 copies, with some resets in each, give other bits on a GPU."""
     import voxgym
 
     rng = np.random.default_rng(0)
     keys = rng.integers(2**32, size=(301, 256, 2), dtype=np.uint32)
 
-    def digest(task: str) -> str:
+    def differs(task: str) -> bool:
         env, params = voxgym.make(task)
 
         def step(state: Any, now: Any) -> tuple[Any, Any]:
             obs, state, *rest = jax.vmap(env.step, (0, 0, 0, None))(now[0], state, now[1], params)
             return state, (obs, rest)
 
-        inputs = keys[1:], rng.integers(env.num_actions, size=(300, 256), dtype=np.int32)
-        results = jax.lax.scan(step, jax.vmap(env.reset)(keys[0])[1], inputs)
-        jax.clear_caches()
-        return hashlib.sha256(
-            b"".join(np.asarray(leaf).tobytes() for leaf in jax.tree.leaves(results))
-        ).hexdigest()
+        @jax.jit
+        def play(keys: jax.Array, actions: jax.Array, clocks: jax.Array) -> Any:
+            state = jax.vmap(env.reset)(keys[0])[1].replace(step_count=clocks)
+            return jax.lax.scan(step, state, (keys[1:], actions))
 
-    return {task: digest(task) for task in voxgym.ids() if "Grid" in task}
+        actions = rng.integers(env.num_actions, size=(300, 256), dtype=np.int32)
+        clocks = np.maximum(0, params.max_steps_in_episode - rng.integers(1, 300, size=256)).astype(np.int32)
+        results = (
+            play(*jax.device_put((keys, actions, clocks), jax.devices(platform)[0]))
+            for platform in ("cpu", other)
+        )
+        leaves = zip(*map(jax.tree.leaves, results), strict=True)
+        return any(np.asarray(one).tobytes() != np.asarray(two).tobytes() for one, two in leaves)
+
+    return list(filter(differs, tasks))
 
 
 def _stepper(task: str, interface: str, batch: int) -> Callable[[], Any]:
@@ -118,5 +124,7 @@ def _stepper(task: str, interface: str, batch: int) -> Callable[[], Any]:
 
 
 if __name__ == "__main__":
-    probe = {each.__name__: each for each in (importing, second_env, leak, command, digests)}[sys.argv[1]]
-    print(json.dumps(probe(*json.load(sys.stdin))))
+    probe = {each.__name__: each for each in (importing, second_env, leak, command, differing_on_gpu)}[
+        sys.argv[1]
+    ]
+    print(json.dumps(probe(*json.loads(input()))))

@@ -3,15 +3,16 @@
 from dataclasses import replace
 
 from benchmarks.comparison import EVOGYM_TASKS, HEADLINE_TASKS, MINIGRID_TASKS
-from benchmarks.records import Platform, Workload
+from benchmarks.libraries import JAX_PEERS
+from benchmarks.records import Workload
 from benchmarks.suite.cases import Case
+from benchmarks.suite.tables import short_name
 
 DOOR_KEY, WALKER = ("MiniGrid-DoorKey-8x8-v0",), ("Walker-v0",)
 FIXED_LAYOUTS = tuple(
     f"MiniGrid-{name}-v0"
     for name in ("Empty-5x5", "Empty-6x6", "Empty-8x8", "Empty-16x16", "DistShift1", "DistShift2")
 )
-JAX_PEERS = ("navix", "xminigrid")
 
 _INTERFACES = {
     "Functional": Workload(),
@@ -23,6 +24,7 @@ _INTERFACES = {
     "Stable-Baselines3": Workload(interface="sb3"),
 }
 _CORES = {"one core": False, "all cores": True}
+_ON_GPU = Workload(platform="cuda", all_cores=True)
 
 
 def functional() -> list[Case]:
@@ -136,27 +138,22 @@ def sizes() -> list[Case]:
     ]
 
 
-def gpu(platform: Platform = "cuda") -> list[Case]:
-    work = Workload(platform=platform)
+def gpu_gridworlds() -> list[Case]:
     return [
-        Case(
-            "Gridworlds, each library at its best batch",
-            HEADLINE_TASKS,
-            work,
-            JAX_PEERS,
-            batches=(2**13, 2**16, 2**19),
-        ),
-        Case(
-            "Walker-v0, at its best batch",
-            WALKER,
-            replace(work, one_body=True),
-            (),
-            batches=(2**12, 2**14, 2**16),
-        ),
+        Case(short_name(task), [task], replace(_ON_GPU, batch=batch), JAX_PEERS, f"{batch:,}")
+        for task in HEADLINE_TASKS
+        for batch in (2**10, 2**14, 2**18)
+    ]
+
+
+def gpu_voxel() -> list[Case]:
+    return [
+        Case("Walker", WALKER, replace(_ON_GPU, batch=batch, one_body=True), (), f"{batch:,}")
+        for batch in (2**10, 2**12, 2**14, 2**16)
     ]
 
 
 HEADLINES = (functional, single, vector, quick, voxel)
-GRIDS = (gridworld_batches, voxel_batches)
-LISTS = (observations, sizes, gpu)
+GRIDS = (gridworld_batches, voxel_batches, gpu_gridworlds, gpu_voxel)
+LISTS = (observations, sizes)
 SECTIONS = {section.__name__: section for section in (*HEADLINES, *GRIDS, *LISTS)}
