@@ -1,7 +1,8 @@
 """Spreads a batch of worlds over every device, and over hosts, with JAX's own sharding."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import jax
@@ -25,6 +26,20 @@ def use_all_cores() -> None:
     """Makes each CPU core a device, unless a count is already set. Call it before making any JAX array."""
     if jax.config.values["jax_num_cpu_devices"] < 0 and "device_count" not in os.environ.get("XLA_FLAGS", ""):
         jax.config.update("jax_num_cpu_devices", core_count())
+
+
+def join_hosts(coordinator: str, hosts: int | None, index: int | None) -> None:
+    """Joins this process to the others, with all its host's devices. Slurm can supply the two numbers."""
+    tasks = int(os.environ.get("SLURM_NTASKS", 0))
+    if tasks and "SLURM_PROCID" in os.environ:
+        hosts, index = hosts or tasks, int(os.environ["SLURM_PROCID"]) if index is None else index
+    shares_host = tasks > int(os.environ.get("SLURM_STEP_NUM_NODES", tasks))
+    # Once JAX detects a scheduler it takes one GPU a process, which is right only where they share a host.
+    detection = None if shares_host or hosts is None or index is None else "deactivate"
+    # By default JAX would listen on every interface, whatever the address names.
+    jax.distributed.initialize(
+        coordinator, hosts, index, cluster_detection_method=detection, coordinator_bind_address=coordinator
+    )
 
 
 def mesh_dividing(count: int, devices: Sequence[Any] = ()) -> Mesh:
@@ -98,3 +113,22 @@ def to_host(tree: Any) -> Any:
 def is_first_host() -> bool:
     """Whether this is the process that writes files and prints."""
     return jax.process_index() == 0
+
+
+def on_every_host(condition: bool) -> bool:
+    """Whether the condition holds on all hosts. Each of them must call it."""
+    if jax.process_count() == 1:
+        return condition
+    return bool(multihost_utils.process_allgather(np.array(condition)).all())
+
+
+@contextmanager
+def failing_together() -> Iterator[None]:
+    """Makes an error inside it on one host stop all, where the others would wait for that one."""
+    try:
+        yield
+    except Exception:
+        on_every_host(False)
+        raise
+    if not on_every_host(True):
+        raise ValueError("another host could not start; its output has the cause")

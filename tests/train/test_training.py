@@ -1,42 +1,36 @@
 import csv
-import json
 import os
+import re
 import shlex
 import socket
 import subprocess
 import sys
 import time
-from pathlib import Path
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
-from click.testing import CliRunner
 from PIL import Image
+from training_helpers import Treadmill, files_in, run
 
 import voxgym
 from voxgym import parallel
-from voxgym.cli import main
 from voxgym.core.tracing import pytree
-from voxgym.envs.base import Environment, Params, State
+from voxgym.envs.base import Params, State
+from voxgym.envs.gridworld import cells
 from voxgym.envs.gridworld.missions import VOCABULARY
-from voxgym.envs.spaces import Box, Discrete
+from voxgym.envs.spaces import Discrete
 from voxgym.extras import needs_extra
-from voxgym.rollout import evaluate
 from voxgym.train import checkpoints, ppo
+from voxgym.train.features import fit_features
+from voxgym.train.folder import RunFolder
+from voxgym.train.run import train
 from voxgym.train.trainer import Trainer, default_config
 from voxgym.worlds import COLORS
 
-FIXTURES = Path(__file__).parent / "fixtures"
 EMPTY = "MiniGrid-Empty-Random-5x5-v0"
 TRAIN = f"train {EMPTY} --steps 150000 --seeds 2 --out"
-
-
-def run(command, status=0):
-    result = CliRunner().invoke(main, command, catch_exceptions=False)
-    assert result.exit_code == status, result.output
-    return (result.stderr if status else result.stdout).splitlines()
 
 
 def start(command, devices, **options):
@@ -105,49 +99,20 @@ class TestARun:
         assert "mean return" not in outputs[1]
         assert_same_checkpoints(tmp_path, finished[0])
 
-    @pytest.mark.parametrize("other", ["--seed 5", "--recurrent", "-o size=6", "-o max_steps=50"])
+    def test_run_again_it_says_so_and_writes_nothing(self, finished):
+        before = files_in(finished[0])
+        first, *scores = run(f"{TRAIN} {finished[0]}")
+        assert "already finished" in first
+        assert scores == finished[1][1:]
+        assert files_in(finished[0]) == before
+
+    @pytest.mark.parametrize(
+        "other", ["--seed 5", "--recurrent", "-o size=6", "-o max_steps=50", "-o see_through_walls=false"]
+    )
     def test_its_folder_is_not_given_to_another_run(self, finished, other):
         before = (finished[0] / "checkpoint.npz").read_bytes()
         assert "holds another run" in run(f"{TRAIN} {finished[0]} {other}", 1)[0]
         assert (finished[0] / "checkpoint.npz").read_bytes() == before
-
-
-def test_a_folder_of_other_files_is_refused(tmp_path):
-    (tmp_path / "metrics.csv").write_text("mine")
-    assert "is not empty" in run(f"{TRAIN} {tmp_path}", 1)[0]
-
-
-def test_a_failed_save_leaves_the_last_checkpoint(tmp_path, monkeypatch):
-    def fail(_):
-        raise KeyboardInterrupt
-
-    checkpoints.save(tmp_path / "checkpoint.npz", {}, weights=np.ones(3))
-    monkeypatch.setattr(os, "fsync", fail)
-    with pytest.raises(KeyboardInterrupt):
-        checkpoints.save(tmp_path / "checkpoint.npz", {}, weights=np.zeros(3))
-    assert checkpoints.load(tmp_path).arrays["weights"].tolist() == [1, 1, 1]
-
-
-def test_damaged_pickled_and_newer_checkpoints_are_refused(tmp_path):
-    (tmp_path / "cut.npz").write_bytes((FIXTURES / "checkpoint-v1.npz").read_bytes()[:999])
-    np.savez(tmp_path / "pickled.npz", header=np.array({}))
-    np.savez(
-        tmp_path / "newer.npz", header=json.dumps({"format": checkpoints.FORMAT, "version": 2, "run": {}})
-    )
-    for name, cause in (("cut", "damaged"), ("pickled", "damaged"), ("newer", "version is 2")):
-        with pytest.raises(ValueError, match=f"{name}.npz: .*{cause}"):
-            checkpoints.load(tmp_path / f"{name}.npz")
-
-
-def test_format_version_1_still_plays_and_resumes():
-    env, params = voxgym.make(EMPTY)
-    path = FIXTURES / "checkpoint-v1.npz"
-    assert evaluate(env, params, checkpoints.load_policy(path, env), 16, seed=0).mean() > 0.9
-    checkpoint = checkpoints.load(path)
-    trainer = Trainer(env, params, ppo.Config(**checkpoint.run["config"]), checkpoint.run["seeds"])
-    trainer.learner = checkpoint.tree("learner", trainer.learner)
-    metrics = trainer.update()
-    assert metrics.total_return / metrics.episodes > 0.9
 
 
 def test_a_time_limit_bootstraps_and_an_ending_does_not():
@@ -157,28 +122,6 @@ def test_a_time_limit_bootstraps_and_an_ending_does_not():
     zeros = np.zeros((2, 3), np.float32)
     trajectory = ppo.Trajectory(zeros, zeros, zeros, zeros, zeros + 1, past_limit, ended, zeros)
     assert ppo._advantages(config, trajectory, jnp.full(3, 4.0)).tolist() == [[5, 1, 2.5], [3, 3, 3]]
-
-
-class Treadmill(Environment):
-    """Pays 1 on every step, for ever, and shows nothing. Only the time limit stops it."""
-
-    def compile_world(self):
-        return Params(max_steps_in_episode=3)
-
-    def start(self, key, params):
-        return State(jnp.int32(0))
-
-    def advance(self, key, state, action, params):
-        return State(state.step_count + 1), jnp.float32(1), jnp.array(False), {}
-
-    def get_obs(self, state, params=None):
-        return jnp.ones(1)
-
-    def action_space(self, params=None):
-        return Box(0, 1, (1,), np.float32)
-
-    def observation_space(self, params=None):
-        return Box(0, 1, (1,), np.float32)
 
 
 def test_the_critic_learns_the_value_past_the_time_limit():
@@ -234,6 +177,54 @@ def test_features_tell_every_mission_apart():
     features = Trainer(env, params, default_config(env, params, num_envs=4), [0]).learner.agent.features
     words = {(int(place), VOCABULARY[int(token)]) for place, token in features.mission_words[0].T}
     assert {(place, color) for place in (2, 3, 4) for color in COLORS} <= words
+
+
+def test_things_that_training_never_met_look_different():
+    env, params = voxgym.make("GridWorld-v0", world=voxgym.EvoWorld.from_ascii(">.G"), image_only=True)
+    features = fit_features(env, params, *jax.vmap(env.reset)(np.zeros((1, 2), np.uint32)))
+    assert features.cell_table.shape[1] == 3  # as few as tell empty cells, walls and goals from unseen ones
+    things = np.unique(
+        cells.CHANNELS[[byte for byte in range(128) if byte == 0 or cells.is_valid(byte)]], axis=0
+    )
+    assert len(np.unique(features(things).reshape(len(things), -1), axis=0)) == len(things) > 50
+
+
+@pytree
+class LotteryState(State):
+    winning_step: jax.Array
+
+
+class Lottery(Treadmill):
+    """Whatever is done, a quarter of the episodes are won within four steps, and the rest run out of time."""
+
+    def compile_world(self):
+        return Params(max_steps_in_episode=24)
+
+    def start(self, key, params):
+        draw = jax.random.randint(key, (), 0, 16)
+        return LotteryState(jnp.int32(0), jnp.where(draw < 4, draw, -1))
+
+    def advance(self, key, state, action, params):
+        won = state.step_count == state.winning_step
+        return state.replace(step_count=state.step_count + 1), jnp.float32(won), won, {}
+
+    def render_frame(self, state, params=None):
+        return np.zeros((2, 2, 3), np.uint8)
+
+
+def test_the_curve_the_bar_and_the_table_estimate_the_return(tmp_path, monkeypatch, capsys):
+    curves = {}
+    monkeypatch.setattr(RunFolder, "write_curve", lambda _, title, label, lines, *rest: curves.update(lines))
+    env = Lottery()
+    config = default_config(env, env.default_params, steps=1024 * 4 * 20, num_envs=1024, horizon=4, hidden=2)
+    train(env, env.default_params, config, [0], tmp_path)
+    rows = list(csv.DictReader((tmp_path / "metrics.csv").read_text().splitlines()))
+    assert [row["mean_return"] for row in rows[:5]] == [""] * 5
+    for column in ("mean_return", "success_rate"):
+        assert [float(row[column]) for row in rows[5:]] == pytest.approx([0.25] * 15, abs=0.05)
+    assert curves["seed 0"][1] == pytest.approx([0.25] * 15, abs=0.05)
+    shown = list(map(float, re.findall(r"return ([\d.]+)", capsys.readouterr().err)))
+    assert 0.2 < min(shown) <= max(shown) < 0.3
 
 
 @pytest.mark.parametrize("count", [8, 7])

@@ -31,5 +31,4 @@ def evolve(
     out = out or default_folder(f"{env_id}-evolved", seed)
     score = run(env_id, keywords, out, size=population, generations=generations, shape=shape, seed=seed)
     if parallel.is_first_host():
-        click.echo(f"wrote robot.json, checkpoint.npz, metrics.csv, curve.png and episode.gif in {out}")
         click.echo(f"best return: {score:.4f}")

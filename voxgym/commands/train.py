@@ -43,7 +43,6 @@ def train(
     out, numbers = out or default_folder(target, seed), range(seed, seed + seeds)
     scores = run.train(env, params, config, numbers, out)
     if parallel.is_first_host():
-        click.echo(f"wrote checkpoint.npz, metrics.csv, curve.png and episode.gif in {out}")
         for number, score in zip(numbers, scores, strict=True) if seeds > 1 else ():
             click.echo(f"seed {number}: {score:.4f}")
         click.echo(f"mean return: {sum(scores) / seeds:.4f}")

@@ -3,9 +3,8 @@
 import io
 import json
 import os
-import zipfile
-import zlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,24 +12,37 @@ import jax
 import numpy as np
 from numpy.typing import NDArray
 
+from voxgym.core.files import FilePath, load_npz, replace_file
+from voxgym.envs import spaces
 from voxgym.envs.base import AnyEnvironment
 from voxgym.envs.gridworld.env import GridEnv
 from voxgym.envs.voxel.gait import Wave
 from voxgym.rollout import Policy
 from voxgym.train.agent import Agent
-from voxgym.train.features import Features
+from voxgym.train.features import FEATURE_ROWS, Features
+from voxgym.train.migrations import MIGRATIONS
 from voxgym.train.trainer import agent_shapes
 from voxgym.worlds import fields
-from voxgym.worlds.files import FilePath, replace_file
 
 FILE_NAME = "checkpoint.npz"
 FORMAT = "voxgym checkpoint"
-VERSION = 1
+VERSION = len(MIGRATIONS) + 1
 
 
 class Checkpoint(NamedTuple):
     run: dict[str, Any]  # what was asked for: the id, the settings and so on
     arrays: Mapping[str, NDArray[Any]]
+    is_finished: bool = False  # whether the run has written all of its results
+
+    def array(self, name: str, *shape: int | None) -> NDArray[Any]:
+        """The numbers saved under `name`, which must have this shape. None stands for any length."""
+        found = self.arrays[name]
+        fits = found.ndim == len(shape) and all(
+            needed in (None, length) for needed, length in zip(shape, found.shape, strict=True)
+        )
+        if not fits or found.dtype.kind not in "biuf":
+            raise ValueError(f"it is damaged: {name} holds {found.dtype}{list(found.shape)}")
+        return found
 
     def tree(self, name: str, like: Any) -> Any:
         """The pytree that was saved under `name`, which must have the shapes of `like`."""
@@ -44,44 +56,72 @@ class Checkpoint(NamedTuple):
 
         return jax.tree.map_with_path(read, like)
 
+    def agent(self, index: int, env: AnyEnvironment, params: Any) -> Agent:
+        """The agent of one of a training run's seeds."""
+        count, config = len(self.run["seeds"]), self.run["config"]
+        features = Features(
+            **{
+                part: self.array(name, count, rows, None)[index]
+                for part, rows in FEATURE_ROWS.items()
+                if (name := f"learner/agent/features/{part}") in self.arrays
+            }
+        )
+        one = agent_shapes(env, params, features, config["hidden"], config["recurrent"])
+        stacked = jax.tree.map(lambda leaf: jax.ShapeDtypeStruct((count, *leaf.shape), leaf.dtype), one)
+        agent: Agent = jax.tree.map(
+            lambda leaf: jax.numpy.asarray(leaf[index]), self.tree("learner/agent", stacked)
+        )
+        return agent
 
-def save(path: FilePath, run: dict[str, Any], **trees: Any) -> None:
+
+@contextmanager
+def reading(path: FilePath) -> Iterator[None]:
+    """Makes whatever is missing or misshapen in a checkpoint a `ValueError` that names its file."""
+    with fields.located(os.fspath(path)):
+        try:
+            yield
+        except KeyError as error:
+            raise ValueError(f"this is not a voxgym checkpoint, or it is damaged: it lacks {error}") from None
+        except (IndexError, TypeError) as error:
+            raise ValueError(f"this is not a voxgym checkpoint, or it is damaged: {error}") from None
+
+
+def save(path: FilePath, run: dict[str, Any], *, is_finished: bool = False, **trees: Any) -> None:
     """Replaces the file whole or not at all."""
     arrays = {
         _key(name, at): leaf for name, tree in trees.items() for at, leaf in jax.tree.leaves_with_path(tree)
     }
-    content = io.BytesIO()
-    np.savez(content, header=json.dumps({"format": FORMAT, "version": VERSION, "run": run}), **arrays)
+    header = {"format": FORMAT, "version": VERSION, "run": run, "finished": is_finished}
+    np.savez(content := io.BytesIO(), header=json.dumps(header), **arrays)
     replace_file(path, content.getvalue())
 
 
 def load(path: FilePath) -> Checkpoint:
-    """Opens a checkpoint, or the one in a run's folder."""
+    """Opens a checkpoint of any format version, or the one in a run's folder."""
     path = Path(path, FILE_NAME) if Path(path).is_dir() else Path(path)
-    with fields.located(os.fspath(path)), path.open("rb") as file:
-        try:
-            arrays = dict(np.lib.npyio.NpzFile(file))
+    with reading(path):
+        arrays = load_npz(path)
+        with fields.located("its header is damaged"):
             header = json.loads(arrays.pop("header").item())
-            is_ours, version, run = header["format"] == FORMAT, int(header["version"]), dict(header["run"])
-        except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError):
-            is_ours = False
-        if not is_ours:
-            raise ValueError("this is not a voxgym checkpoint, or it is damaged")
-        fields.format_version(version, VERSION)
-    return Checkpoint(run, arrays)
+        if header["format"] != FORMAT:
+            raise ValueError("this is not a voxgym checkpoint")
+        run = fields.record(header["run"], "its run")
+        for migrate in MIGRATIONS[fields.format_version(header["version"], VERSION) - 1 :]:
+            migrate(header, arrays)
+        return Checkpoint(dict(run), arrays, bool(header["finished"]))
 
 
 def load_policy(path: FilePath, env: AnyEnvironment, params: Any = None, seed: int | None = None) -> Policy:
-    """The agent that `voxgym train` saved: that of `seed`, or the one with the best recent returns.
+    """The agent that `voxgym train` saved: that of `seed`, or the one with the best score.
 
     For `voxgym evolve`, the best robot's gait.
 
     Raises:
-        ValueError: if the checkpoint is for another id, or for other observations or actions.
+        ValueError: if the checkpoint is damaged, or is for another id, observations or actions.
     """
     checkpoint, params = load(path), env.params_or_default(params)
     run = checkpoint.run
-    with fields.located(os.fspath(path)):
+    with reading(path):
         if run["id"] != env.name:
             raise ValueError(f"it was trained on {fields.shown(run['id'])}, not on {env.name!r}")
         if run["command"] == "evolve":
@@ -90,38 +130,25 @@ def load_policy(path: FilePath, env: AnyEnvironment, params: Any = None, seed: i
             raise ValueError(f"it was trained with the spaces {run['spaces']}, and this env has {needed}")
         if seed is not None and seed not in run["seeds"]:
             raise fields.refusal("seed", f"one of {run['seeds']}", seed)
-        index = _best_seed(checkpoint) if seed is None else run["seeds"].index(seed)
-        own = {
-            key: array[index] for key, array in checkpoint.arrays.items() if key.startswith("learner/agent/")
-        }
-        prefix = "learner/agent/features/"
-        features = Features(**{key.removeprefix(prefix): own[key] for key in own if key.startswith(prefix)})
-        shapes = agent_shapes(env, params, features, run["config"]["hidden"], run["config"]["recurrent"])
-        agent: Agent = jax.tree.map(jax.numpy.asarray, Checkpoint(run, own).tree("learner/agent", shapes))
-        return agent
+        best = int(np.argmax(checkpoint.array("scores", len(run["seeds"]))))
+        return checkpoint.agent(best if seed is None else run["seeds"].index(seed), env, params)
 
 
 def describe_spaces(env: AnyEnvironment, params: Any) -> str:
-    key = jax.ShapeDtypeStruct((2,), np.uint32)
-    obs = jax.eval_shape(env.observation_space(params).sample, key)
-    image = obs["image"] if isinstance(obs, dict) else obs
+    space: Any = env.observation_space(params)
+    is_dict = isinstance(space, spaces.Dict)
     kind = f"{env.observation.lower()} " if isinstance(env, GridEnv) else ""
-    return f"{'dict of ' * isinstance(obs, dict)}{kind}{list(image.shape)} -> {env.num_actions}"
+    shape = list((space["image"] if is_dict else space).shape)
+    return f"{'dict of ' * is_dict}{kind}{list(map(int, shape))} -> {env.num_actions}"
 
 
 def _best_gait(checkpoint: Checkpoint, num_actions: int) -> Wave:
-    phases = checkpoint.arrays["gait/phases"]
+    phases = checkpoint.array("gait/phases", None)
     if len(phases) != num_actions:
         raise ValueError(
             f"its gait is for the robot.json beside it, with {len(phases)} actions, not {num_actions}"
         )
-    return Wave(phases, checkpoint.arrays["gait/period"])
-
-
-def _best_seed(checkpoint: Checkpoint) -> int:
-    episodes, returns = (checkpoint.arrays[f"history/{name}"] for name in ("episodes", "total_return"))
-    recent = slice(len(episodes) * 9 // 10, None)
-    return int(np.argmax(returns[recent].sum(axis=0) / np.maximum(episodes[recent].sum(axis=0), 1)))
+    return Wave(phases, checkpoint.array("gait/period"))
 
 
 def _key(name: str, path: Any) -> str:

@@ -13,15 +13,21 @@ from tqdm import tqdm
 from voxgym import parallel, registry
 from voxgym.adapters.seeding import first_key
 from voxgym.core import draws
+from voxgym.core.files import FilePath
 from voxgym.envs.base import AnyEnvironment
 from voxgym.envs.voxel.env import VoxelEnv
 from voxgym.envs.voxel.gait import Wave
 from voxgym.render.images import save_gif
 from voxgym.rollout import evaluate, film
-from voxgym.train.folder import RunFolder, fingerprint
+from voxgym.train.checkpoints import FILE_NAME
+from voxgym.train.folder import RunFolder, claim
 from voxgym.train.genetics import Population, first_population, next_population
+from voxgym.train.identity import fingerprint
 from voxgym.worlds import H_ACT, V_ACT, EvoWorld
-from voxgym.worlds.files import FilePath
+from voxgym.worlds.files import load_json
+
+_ROBOT = "robot.json"
+_RESULTS = (_ROBOT, FILE_NAME, "metrics.csv", "curve.png", "episode.gif")
 
 
 def evolve(
@@ -37,7 +43,8 @@ def evolve(
     """Returns the best robot's return, played afresh on its own.
 
     `out` gains `robot.json`, `checkpoint.npz`, `metrics.csv`, `curve.png` and `episode.gif`. If it holds
-    this same run, cut short, evolution goes on from the checkpoint and ends as it would have.
+    this same run, cut short, evolution goes on from the checkpoint and ends as it would have. If it holds
+    this run finished, the best robot is only played, and nothing is written.
     """
     if (
         not issubclass(registry.lookup(env_id).task, VoxelEnv)
@@ -48,47 +55,51 @@ def evolve(
             f"evolution needs a voxel task whose body it can choose, such as Walker-v0, not {env_id}"
         )
     # A full block is refused if any body of this shape could fail to fit.
-    world = fingerprint(*registry.make(env_id, **keywords, body=np.full(shape, H_ACT)))
+    marks = fingerprint(*registry.make(env_id, **keywords, body=np.full(shape, H_ACT)))
     run = {"command": "evolve", "id": env_id, "seed": seed, "population": size, "generations": generations}
-    folder = RunFolder(out, run | {"shape": shape, "world": world})
-    population, history = first_population(np.random.default_rng(seed), size, shape), []
-    if folder.earlier is not None:
-        population, history = (
-            folder.earlier.tree("population", population),
-            list(folder.earlier.arrays["returns"]),
-        )
+    with claim(out, run | {"shape": shape, "env": marks}, _RESULTS) as folder:
+        population, history = _resumed(folder, first_population(np.random.default_rng(seed), size, shape))
+        is_quiet = folder.was_finished or not parallel.is_first_host()
+        with tqdm(total=generations, initial=len(history), unit="generation", disable=is_quiet) as bar:
+            while len(history) < generations:
+                rng = np.random.default_rng([seed, len(history) + 1])
+                if history:
+                    population = next_population(rng, population, history[-1])
+                env, params = registry.make(env_id, **keywords, body=population.bodies)
+                gaits = population.gaits(env.num_actions)
+                history.append(parallel.to_host(_returns(env.program, params, gaits, first_key(rng))))
+                bar.set_postfix_str(f"best {history[-1].max():.3f}", refresh=False)
+                bar.update()
+                if folder.save_is_due() and len(history) < generations:
+                    _save(folder, population, history)
+        if not folder.was_finished:
+            _save(folder, population, history)
 
-    with tqdm(
-        total=generations, initial=len(history), unit="generation", disable=not parallel.is_first_host()
-    ) as bar:
-        while len(history) < generations:
-            rng = np.random.default_rng([seed, len(history) + 1])
-            if history:
-                population = next_population(rng, population, history[-1])
-            env, params = registry.make(env_id, **keywords, body=population.bodies)
-            key = first_key(rng)
-            history.append(
-                parallel.to_host(_returns(env.program, params, population.gaits(env.num_actions), key))
-            )
-            bar.set_postfix_str(f"best {history[-1].max():.3f}", refresh=False)
-            bar.update()
-            if folder.save_is_due():
-                _save(folder, population, np.stack(history))
-    _save(folder, population, np.stack(history))
-
-    body, gait = _champion(population, history[-1])
-    env, params = registry.make(env_id, **keywords, body=body)
-    score = float(evaluate(env, params, gait, 1, seed)[0])
-    if parallel.is_first_host():
-        numbers = np.arange(1, generations + 1)
-        lines = {"best": (numbers, np.max(history, axis=1)), "median": (numbers, np.median(history, axis=1))}
-        folder.write_curve(env_id, "generation", lines)
-        save_gif(
-            film(env, params, gait, params.max_steps_in_episode, seed),
-            folder.path / "episode.gif",
-            env.render_fps,
-        )
+        body, gait = _champion(population, history[-1])
+        env, params = registry.make(env_id, **keywords, body=body)
+        score = float(evaluate(env, params, gait, 1, seed)[0])
+        if not folder.was_finished and parallel.is_first_host():
+            numbers = np.arange(1, generations + 1)
+            lines = {"best": (numbers, np.max(history, 1)), "median": (numbers, np.median(history, 1))}
+            folder.write_curve(env_id, "generation", lines)
+            frames = film(env, params, gait, params.max_steps_in_episode, seed)
+            save_gif(frames, folder.path / "episode.gif", env.render_fps)
+            folder.finish(population=population, returns=np.stack(history), gait=gait)
     return score
+
+
+def _resumed(folder: RunFolder, first: Population) -> tuple[Population, list[Any]]:
+    """The population to go on from, and the returns of each generation so far."""
+    if folder.earlier is None:
+        return first, []
+    with folder.reading():
+        population = folder.earlier.tree("population", first)
+        history = list(folder.earlier.array("returns", None, len(first.bodies)))
+        body = _champion(population, history[-1])[0]
+    path = folder.path / _ROBOT
+    if not folder.was_finished and path.exists() and not _holds(path, body):
+        raise ValueError(f"{path} has been edited, and resuming would replace it; move it elsewhere first")
+    return population, history
 
 
 @jax.jit(static_argnums=0)
@@ -121,12 +132,26 @@ def _champion(population: Population, returns: Any) -> tuple[Any, Wave]:
     return best.bodies[0], jax.tree.map(itemgetter(0), gait)
 
 
-def _save(folder: RunFolder, population: Population, history: Any) -> None:
+def _world_of(body: Any) -> EvoWorld:
+    world = EvoWorld()
+    world.add_from_array("robot", body, 0, 0)
+    return world
+
+
+def _holds(path: FilePath, body: Any) -> bool:
+    try:
+        return bool(load_json(path) == _world_of(body).to_json_dict())
+    except ValueError:
+        return False
+
+
+def _save(folder: RunFolder, population: Population, history: list[Any]) -> None:
+    if parallel.is_first_host():
+        # Left beside a newer checkpoint by a kill, the last robot would look edited.
+        (folder.path / _ROBOT).unlink(missing_ok=True)
     body, gait = _champion(population, history[-1])
-    folder.save(population=population, returns=history, gait=gait)
+    folder.save(population=population, returns=np.stack(history), gait=gait)
+    if parallel.is_first_host():
+        _world_of(body).to_json(folder.path / _ROBOT)
     rows = ([number + 1, f"{row.max():.5g}", f"{np.median(row):.5g}"] for number, row in enumerate(history))
     folder.write_metrics(["generation", "best_return", "median_return"], rows)
-    if parallel.is_first_host():
-        world = EvoWorld()
-        world.add_from_array("robot", body, 0, 0)
-        world.to_json(folder.path / "robot.json")

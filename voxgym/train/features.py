@@ -20,6 +20,9 @@ _PLACES = np.array([24, 4, 1], np.int32)
 _NUM_CODES = 11 * 24
 _LARGEST_DEVIATION = 10
 
+FEATURE_ROWS = {"cell_table": _NUM_CODES, "mission_words": 2, "moments": 3}
+"""The length of the first axis of each part of `Features`."""
+
 
 class Features(eqx.Module):
     """Each part is None where it does not apply. None is learned by gradient."""
@@ -37,7 +40,7 @@ class Features(eqx.Module):
         if self.cell_table is None:
             return jnp.ravel(image) / np.float32(255)
         codes = sum(image[..., channel].ravel() * place for channel, place in enumerate(_PLACES))
-        return lax.stop_gradient(self.cell_table).at[codes].get(mode="promise_in_bounds").ravel()
+        return lax.stop_gradient(jnp.asarray(self.cell_table)).at[codes].get(mode="promise_in_bounds").ravel()
 
     def context(self, obs: Observation) -> Array:
         """The direction and the mission. They are apart because joining them to an image copies it."""
@@ -97,7 +100,10 @@ def fit_features(env: AnyEnvironment, params: Any, observations: Observation, st
 
 
 def _cell_table(things: NDArray[Any], with_agent: bool) -> NDArray[Any]:
-    """One-hot objects, colours and states, less the columns that add nothing for these things."""
+    """One-hot objects, colours and states, less the columns that add nothing for these things.
+
+    Any other thing that those columns would confuse with something else is moved to a point of its own.
+    """
     seen = {tuple(cells.CHANNELS[byte]) for byte in things.view(np.uint8)} | {(0, 0, 0), (cells.EMPTY, 0, 0)}
     seen = {(kind, color % 6, state) for kind, color, state in seen if kind != cells.AGENT}
     seen |= {(kind, color, state) for kind, color, _ in seen if kind == cells.OPEN_DOOR for state in range(3)}
@@ -110,7 +116,10 @@ def _cell_table(things: NDArray[Any], with_agent: bool) -> NDArray[Any]:
         for value in np.unique(values[rows])[1:]:
             if np.linalg.matrix_rank(np.array([*kept, values == value], float)[:, rows]) > len(kept):
                 kept.append(values == value)
-    return np.transpose(kept[1:])
+    table = np.transpose(kept[1:]).astype(np.float32)
+    is_confused = (table[:, None] == table).all(axis=2).sum(axis=1) > 1
+    is_confused[rows] = False
+    return table + is_confused[:, None] * np.random.default_rng(0).uniform(-1, 1, table.shape)
 
 
 def _host(values: Any) -> Any:

@@ -1,59 +1,70 @@
 """A run's output folder, which belongs to that run alone."""
 
 import csv
-import hashlib
 import io
 import json
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-import jax
+import filelock
 import numpy as np
-from jax.experimental import multihost_utils
 from numpy.typing import ArrayLike
 
 from voxgym import parallel
-from voxgym.extras import needs_extra
+from voxgym.core.files import FilePath, check_writable, replace_file
 from voxgym.train import checkpoints
 from voxgym.worlds import fields
-from voxgym.worlds.files import FilePath, replace_file
-
-with needs_extra("train"):
-    import matplotlib  # noqa: F401
 
 SECONDS_BETWEEN_SAVES = 5.0
+_LOCK_NAME = ".lock"
 
 
 class RunFolder:
-    """Opens a folder that is new, empty or this very run's.
+    """A folder that is new, empty or this very run's. `claim` gives one.
 
     Attributes:
         earlier: the checkpoint to resume from, if there is one.
     """
 
-    def __init__(self, path: FilePath, run: dict[str, Any]) -> None:
-        self.path, self._run = Path(path), json.loads(json.dumps(run))
+    def __init__(self, path: FilePath, run: dict[str, Any], results: Sequence[str]) -> None:
+        self.path, self._run, self._results = Path(path), json.loads(json.dumps(run)), results
         self._checkpoint = self.path / checkpoints.FILE_NAME
+        # Hidden entries are a desktop's, the lock, or the draft of a save that was killed.
+        has_files = any(self.path.glob("[!.]*"))
         self.earlier = checkpoints.load(self._checkpoint) if self._checkpoint.exists() else None
-        if self.earlier is not None and (change := _first_difference(self.earlier.run, self._run)):
-            raise ValueError(f"{self.path} holds another run, with {change}; choose another --out")
-        # Hidden entries are a desktop's, or the draft of a save that was killed.
-        if self.earlier is None and any(self.path.glob("[!.]*")):
+        if self.earlier is None and has_files:
             raise ValueError(f"{self.path} is not empty, and holds no checkpoint; choose another --out")
-        self.path.mkdir(parents=True, exist_ok=True)
+        if self.earlier and (change := _first_difference({"env": run["env"]} | self.earlier.run, self._run)):
+            raise ValueError(f"{self.path} holds another run, with {change}; choose another --out")
         self._saved_at = -np.inf
 
+    @property
+    def was_finished(self) -> bool:
+        return self.earlier is not None and self.earlier.is_finished
+
+    def reading(self) -> AbstractContextManager[None]:
+        """Within it, a fault in `earlier` is an error that names the file."""
+        return checkpoints.reading(self._checkpoint)
+
     def save_is_due(self) -> bool:
-        is_due = time.monotonic() - self._saved_at > SECONDS_BETWEEN_SAVES
         # Gathering what to save takes every host, so they must agree.
-        return bool(multihost_utils.broadcast_one_to_all(is_due) if jax.process_count() > 1 else is_due)
+        return parallel.on_every_host(time.monotonic() - self._saved_at > SECONDS_BETWEEN_SAVES)
 
     def save(self, **trees: Any) -> None:
         if parallel.is_first_host():
             checkpoints.save(self._checkpoint, self._run, **trees)
         self._saved_at = time.monotonic()
+
+    def finish(self, **trees: Any) -> None:
+        """Saves for the last time, once all results are written. Nothing changes the folder after that."""
+        self.save(is_finished=True, **trees)
+        _say(f"wrote {', '.join(self._results[:-1])} and {self._results[-1]} in {self.path}")
+        if parallel.is_first_host():
+            with suppress(OSError):  # A process that still gets the old lock finds the run finished.
+                (self.path / _LOCK_NAME).unlink()
 
     def write_metrics(self, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
         text = io.StringIO()
@@ -61,13 +72,22 @@ class RunFolder:
         if parallel.is_first_host():
             replace_file(self.path / "metrics.csv", text.getvalue().encode())
 
-    def write_curve(self, title: str, x_label: str, lines: Mapping[str, tuple[ArrayLike, ArrayLike]]) -> None:
+    def write_curve(
+        self,
+        title: str,
+        x_label: str,
+        lines: Mapping[str, tuple[ArrayLike, ArrayLike]],
+        evaluations: Sequence[tuple[float, float]] = (),
+    ) -> None:
+        """Draws each line, and as a dot in its colour the evaluation at the same index."""
         from matplotlib.figure import Figure
 
         figure = Figure(figsize=(7, 4), layout="constrained")
         axes = figure.subplots()
         for label, (x, y) in lines.items():
             axes.plot(x, y, label=label)
+        for index, point in enumerate(evaluations):
+            axes.plot(*point, "o", color=f"C{index}", label="final evaluation" if index == 0 else None)
         axes.set(title=title, xlabel=x_label, ylabel="return")
         axes.grid(alpha=0.3)
         axes.legend()
@@ -75,19 +95,54 @@ class RunFolder:
         replace_file(self.path / "curve.png", content.getvalue())
 
 
-def fingerprint(env: Any, params: Any) -> str:
-    """Tells apart two envs of one id, such as those of two world files."""
-    digest = hashlib.sha256(repr(env.program).encode())
-    for leaf in jax.tree.leaves(params):
-        digest.update(np.asarray(leaf).tobytes())
-    return digest.hexdigest()[:16]
+@contextmanager
+def claim(path: FilePath, run: dict[str, Any], results: Sequence[str]) -> Iterator[RunFolder]:
+    """Keeps the folder for this process alone, until the block or the process ends.
+
+    Args:
+        path: the folder. That of a finished run is only read.
+        run: what was asked for, with the environment's `fingerprint` under "env".
+        results: the names of the files that the run writes.
+
+    Raises:
+        ValueError: if the folder is in use, or holds another run or other files.
+        OSError: if the results cannot be written there.
+    """
+    with ExitStack() as held:
+        with parallel.failing_together():
+            folder = RunFolder(path, run, results)
+            if not folder.was_finished and parallel.is_first_host():
+                folder.path.mkdir(parents=True, exist_ok=True)
+                for name in results:
+                    check_writable(folder.path / name)
+                try:
+                    held.enter_context(filelock.FileLock(folder.path / _LOCK_NAME, timeout=0))
+                except filelock.Timeout:
+                    raise ValueError(
+                        f"{path} is in use by another run; wait for it to end, or choose another --out"
+                    ) from None
+                # Whoever held the lock before may have written since the first look.
+                folder = RunFolder(path, run, results)
+        if folder.earlier is not None and "env" not in folder.earlier.run:
+            _say(f"{path} is of format version 1, so its keywords and world are taken to be those given")
+        if folder.was_finished:
+            _say(f"{path} holds this run, already finished, so nothing is written; for a new one use --out")
+        yield folder
+
+
+def _say(message: str) -> None:
+    if parallel.is_first_host():
+        print(message)
 
 
 def _first_difference(old: Mapping[str, Any], new: Mapping[str, Any]) -> str | None:
-    for name, value in new.items():
-        if isinstance(value, dict) and isinstance(old.get(name), dict):
-            if difference := _first_difference(old[name], value):
+    def shown(record: Mapping[str, Any], name: str) -> str:
+        return fields.shown(record[name]) if name in record else "unset"
+
+    for name in {**new, **old}:
+        if isinstance(new.get(name), dict) and isinstance(old.get(name), dict):
+            if difference := _first_difference(old[name], new[name]):
                 return difference
-        elif old.get(name) != value:
-            return f"{name} {fields.shown(old.get(name))} in place of {fields.shown(value)}"
+        elif old.get(name) != new.get(name):
+            return f"{name} {shown(old, name)} in place of {shown(new, name)}"
     return None

@@ -27,6 +27,17 @@ class Population(NamedTuple):
     def take(self, indices: Any) -> "Population":
         return Population(self.bodies[indices], self.phases[indices], self.periods[indices])
 
+    def in_corners(self) -> "Population":
+        """Each robot moved to the bottom left of its array.
+
+        A world file holds only a robot's voxels, so one with a margin there would replay from another start.
+        """
+        bodies, phases = self.bodies.copy(), self.phases.copy()
+        for body, own_phases in zip(bodies, phases, strict=True):
+            shift = np.argmax(body.any(axis=1)[::-1]), -np.argmax(body.any(axis=0))
+            body[:], own_phases[:] = np.roll(body, shift, (0, 1)), np.roll(own_phases, shift, (0, 1))
+        return Population(bodies, phases, self.periods)
+
     def gaits(self, num_actions: int) -> Wave:
         """A wave for each robot, with its actuators' phases first."""
         is_passive = ~np.isin(self.bodies, (H_ACT, V_ACT)).reshape(len(self.bodies), -1)
@@ -40,7 +51,7 @@ def first_population(rng: np.random.Generator, size: int, shape: tuple[int, int]
     slopes = rng.uniform(-0.3, 0.3, (2, size, 1, 1))
     phases = (slopes * np.indices(shape)[:, None]).sum(axis=0) + rng.random((size, 1, 1)) * (bodies == V_ACT)
     periods = np.exp(rng.uniform(np.log(_PERIODS[0]), np.log(_PERIODS[1]), size))
-    return Population(bodies, phases.astype(np.float32), periods.astype(np.float32))
+    return Population(bodies, phases.astype(np.float32), periods.astype(np.float32)).in_corners()
 
 
 def next_population(rng: np.random.Generator, population: Population, returns: NDArray[Any]) -> Population:
@@ -61,7 +72,7 @@ def next_population(rng: np.random.Generator, population: Population, returns: N
         ),
     )
     children.bodies[0], children.phases[0], children.periods[0] = population.take(ranking[0])
-    return children
+    return children.in_corners()
 
 
 def _mutated(rng: np.random.Generator, body: NDArray[np.int64]) -> NDArray[np.int64]:

@@ -39,8 +39,13 @@ class Config:
     max_grad_norm: float = 0.5
 
     @property
+    def batch(self) -> int:
+        """The steps that one update learns from."""
+        return self.num_envs * self.horizon
+
+    @property
     def updates(self) -> int:
-        return -(-self.steps // (self.num_envs * self.horizon))
+        return -(-self.steps // self.batch)
 
     def optimizer(self) -> optax.GradientTransformation:
         rate = optax.linear_schedule(self.learning_rate, 0, self.updates * self.epochs * self.minibatches)
@@ -58,6 +63,8 @@ class Worlds(NamedTuple):
     state: Any
     memory: Array
     running_return: Array
+    last_return: Array  # of the latest whole episode
+    has_return: Array  # whether there has been one
 
 
 class Learner(NamedTuple):
@@ -80,11 +87,20 @@ class Trajectory(NamedTuple):
 
 
 class Metrics(NamedTuple):
-    episodes: Array
-    total_return: Array
-    successes: Array  # episodes with a positive return
+    """What an update saw.
+
+    The episodes that end in one update are no fair sample, since copies that start together run out of time
+    together. The latest whole episode of each copy is one, once every copy has finished an episode.
+    """
+
+    episodes: Array  # that ended in this update
+    total_return: Array  # of those
+    successes: Array  # those with a positive return
     entropy: Array
     value_loss: Array
+    mean_return: Array  # over each copy's latest episode
+    success_rate: Array  # likewise
+    has_estimate: Array  # whether every copy has finished an episode, without which those two mean nothing
 
 
 def update(config: Config, env: AnyEnvironment, params: Any, learner: Learner) -> tuple[Learner, Metrics]:
@@ -114,10 +130,10 @@ def update(config: Config, env: AnyEnvironment, params: Any, learner: Learner) -
     agent = eqx.tree_at(lambda agent: agent.features, agent, agent.features.updated(trajectory.obs))
 
     returns = jnp.where(trajectory.ended, trajectory.episode_return, 0)
-    episodes, total, successes = lax.psum(
-        (trajectory.ended.sum(), returns.sum(), (returns > 0).sum()), COPIES
-    )
-    metrics = Metrics(episodes, total, successes, entropy.mean(), value_loss.mean())
+    counted = trajectory.ended, returns, returns > 0, worlds.last_return, worlds.last_return > 0
+    *ended, total, successes, ready = lax.psum([part.sum() for part in (*counted, worlds.has_return)], COPIES)
+    estimates = total / config.num_envs, successes / config.num_envs, ready == config.num_envs
+    metrics = Metrics(*ended, entropy.mean(), value_loss.mean(), *estimates)
     return Learner(agent, optimizer_state, worlds), metrics
 
 
@@ -136,7 +152,10 @@ def _collect_step(
         record = Trajectory(
             world.obs, action, log_prob, agent.value(thought), reward, 0 * reward, ended, total
         )
-        world = Worlds(world.number, key, obs, state, jnp.where(ended, 0, memory), jnp.where(ended, 0, total))
+        returns = jnp.where(ended, 0, total), jnp.where(ended, total, world.last_return)
+        world = Worlds(
+            world.number, key, obs, state, jnp.where(ended, 0, memory), *returns, world.has_return | ended
+        )
         return world, record, (truncated & ~terminated, info["final_observation"], memory)
 
     worlds, record, (ran_out, final_obs, memory) = jax.vmap(step_one)(worlds)

@@ -18,7 +18,7 @@ from voxgym.train.agent import Agent, initial_agent
 from voxgym.train.features import Features, fit_features, sample_size
 
 _PER_WORLD = PartitionSpec(None, parallel.COPIES)
-_LAYOUT: Any = ppo.Learner(parallel.SHARED, parallel.SHARED, _PER_WORLD)  # type: ignore[arg-type]
+_SHARDING: Any = ppo.Learner(parallel.SHARED, parallel.SHARED, _PER_WORLD)  # type: ignore[arg-type]
 # With fewer worlds than this in a device's part of a minibatch, exchanging gradients takes most of the time.
 _FEWEST_WORLDS = 4
 
@@ -69,7 +69,7 @@ class Trainer:
         self._params = jax.device_put(params, NamedSharding(self._mesh, parallel.SHARED))
         for_seeds = jax.vmap(partial(ppo.update, config, env.program), (None, 0), axis_name=ppo.SEEDS)
         sharded = parallel.on_mesh(
-            for_seeds, self._mesh, (parallel.SHARED, _LAYOUT), (_LAYOUT, parallel.SHARED)
+            for_seeds, self._mesh, (parallel.SHARED, _SHARDING), (_SHARDING, parallel.SHARED)
         )
         self._update = jax.jit(sharded, donate_argnums=1)
         self.learner = _first_learner(env, params, config, seeds)
@@ -84,7 +84,7 @@ class Trainer:
         self._learner = ppo.Learner(
             *(
                 jax.device_put(part, NamedSharding(self._mesh, spec))
-                for part, spec in zip(learner, _LAYOUT, strict=True)
+                for part, spec in zip(learner, _SHARDING, strict=True)
             )
         )
 
@@ -109,7 +109,8 @@ def _first_learner(env: AnyEnvironment, params: Any, config: ppo.Config, seeds: 
     numbers, chains, obs, states = jax.tree.map(lambda leaf: leaf[: len(keys)], started)
     features = fit_features(env, params, *jax.tree.map(lambda leaf: leaf[len(keys) :], started[2:]))
     memories = np.zeros((len(keys), config.hidden * config.recurrent), np.float32)
-    worlds = ppo.Worlds(numbers, chains, obs, states, memories, np.zeros(len(keys), np.float32))  # type: ignore[arg-type]
+    returns: Any = *np.zeros((2, len(keys)), np.float32), np.zeros(len(keys), bool)
+    worlds = ppo.Worlds(numbers, chains, obs, states, memories, *returns)  # type: ignore[arg-type]
     worlds = jax.tree.map(lambda leaf: leaf.reshape(len(seeds), config.num_envs, *leaf.shape[1:]), worlds)
 
     shapes = agent_shapes(env, params, features, config.hidden, config.recurrent)
