@@ -7,6 +7,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 os.environ["SDL_VIDEODRIVER"] = "dummy"
+os.environ["VOXGYM_NO_CACHE"] = "1"  # Commands must not fill the user's own cache.
 os.environ["OMP_NUM_THREADS"] = "1"  # PyTorch's threads would spin against the other worker.
 os.environ.setdefault("XLA_FLAGS", "--xla_backend_optimization_level=1")  # Most of the time is compiling.
 jax.config.update("jax_numpy_rank_promotion", "raise")

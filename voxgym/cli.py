@@ -1,14 +1,16 @@
 """The command line."""
 
+import re
 from typing import Any
 
 import click
 import jax
 
 from voxgym import parallel, registry
+from voxgym.commands.cache import keep_compiled_programs
 from voxgym.commands.check import check
 from voxgym.commands.design import design
-from voxgym.commands.errors import USER_ERRORS, one_line
+from voxgym.commands.errors import USER_ERRORS, is_out_of_memory, one_line
 from voxgym.commands.evolve import evolve
 from voxgym.commands.play import play
 from voxgym.commands.rollout import rollout
@@ -22,8 +24,14 @@ class _Commands(click.Group):
             return super().invoke(ctx)
         except BrokenPipeError:
             raise  # Click ends quietly on this one, as `voxgym list | head` needs.
-        except USER_ERRORS as error:
-            raise click.ClickException(one_line(error)) from error
+        except Exception as error:
+            if is_out_of_memory(error):
+                raise click.ClickException(
+                    f"out of memory; use fewer copies or a smaller world ({one_line(error)[:200]})"
+                ) from error
+            if isinstance(error, USER_ERRORS):
+                raise click.ClickException(one_line(error)) from error
+            raise
 
 
 @click.group(
@@ -35,12 +43,21 @@ class _Commands(click.Group):
 @click.option("--coordinator", metavar="HOST:PORT", help="With several hosts: the address of host 0.")
 @click.option("--hosts", type=click.IntRange(1), help="With --coordinator: how many hosts there are.")
 @click.option("--host-index", type=click.IntRange(0), help="With --coordinator: which of them this is.")
-def main(coordinator: str | None, hosts: int | None, host_index: int | None) -> None:
+@click.option(
+    "--no-cache", is_flag=True, envvar="VOXGYM_NO_CACHE", help="Neither read nor keep compiled programs."
+)
+def main(coordinator: str | None, hosts: int | None, host_index: int | None, no_cache: bool) -> None:
     """Exact, batched reinforcement-learning environments in JAX."""
     parallel.use_all_cores()
+    if no_cache:
+        jax.config.update("jax_enable_compilation_cache", False)
+    elif not coordinator:
+        # GPU hosts tune a program together, so one that found it cached would stall the rest.
+        keep_compiled_programs()
     if coordinator:
-        # By default JAX would listen on every interface, whatever the address names.
-        jax.distributed.initialize(coordinator, hosts, host_index, coordinator_bind_address=coordinator)
+        if not re.fullmatch(r".+:\d+", coordinator):
+            raise ValueError(f"--coordinator takes HOST:PORT, not {coordinator!r}")
+        parallel.join_hosts(coordinator, hosts, host_index)
     elif hosts is not None or host_index is not None:
         raise ValueError("--hosts and --host-index need --coordinator")
 

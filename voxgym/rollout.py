@@ -46,7 +46,8 @@ class RandomPolicy:
 
 class Summary(NamedTuple):
     episodes: int  # those that ended
-    mean_return: float  # of each world's first, since counting all would favour short ones; NaN for none
+    unfinished: int  # the worlds whose first episode did not
+    mean_return: float  # of each world's first; NaN unless all ended, or short ones would be favoured
     steps_per_second: float  # compiling aside
     compile_seconds: float
 
@@ -73,11 +74,11 @@ def measure(
     players = jax.block_until_ready(program(*arguments))
     seconds = time.perf_counter() - compiled
 
-    players = parallel.to_host(players)
-    episodes = int(np.sum(np.asarray(players.episodes), dtype=np.int64))
-    returns = players.first_return[players.episodes > 0]
-    mean_return = float(returns.mean(dtype=np.float64)) if episodes else np.nan
-    return Summary(episodes, mean_return, num_envs * steps / seconds, compiled - started)
+    episodes, returns = parallel.to_host((players.episodes, players.first_return))
+    unfinished = int(np.count_nonzero(episodes == 0))
+    mean_return = np.nan if unfinished else float(returns.mean(dtype=np.float64))
+    counts = int(episodes.sum(dtype=np.int64)), unfinished
+    return Summary(*counts, mean_return, num_envs * steps / seconds, compiled - started)
 
 
 def evaluate(

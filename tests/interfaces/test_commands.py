@@ -72,6 +72,13 @@ def test_rollout_does_not_favour_short_episodes():
     assert float(lines[2].removeprefix("mean return: ")) == pytest.approx(0.955 * 6 / 7 / 2, abs=0.015)
 
 
+def test_rollout_gives_no_mean_return_unless_every_copy_finished():
+    lines = run("rollout MiniGrid-Dynamic-Obstacles-5x5-v0 --envs 64 --steps 2")
+    assert int(lines[1].removeprefix("episodes: ")) > 0
+    assert lines[2] == "mean return: nan"
+    assert "copies finished no episode" in lines[4]
+
+
 def test_rollout_averages_returns():
     lines = run("rollout MiniGrid-Dynamic-Obstacles-5x5-v0 --envs 64")
     assert -1 < float(lines[2].removeprefix("mean return: ")) < -0.9
@@ -104,6 +111,7 @@ def test_a_mission_cannot_steer_the_terminal():
         ("show MiniGrid-Empty-5x5-v0 --png nowhere/a.png", "its folder does not exist"),
         ("show MiniGrid-Empty-5x5-v0 -o render_mode=ansi", "unknown keyword 'render_mode'"),
         ("play MiniGrid-Empty-5x5-v0 -o size", "NAME=VALUE"),
+        ("--coordinator localhost list", "HOST:PORT"),
     ],
 )
 def test_a_fault_is_one_line(command, cause):

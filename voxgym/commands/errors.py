@@ -1,5 +1,9 @@
 """Faults in a user's input, as one line each."""
 
+import re
+
+import jax
+
 USER_ERRORS = (ValueError, OSError, ModuleNotFoundError)
 
 
@@ -7,3 +11,10 @@ def one_line(error: Exception) -> str:
     if isinstance(error, OSError) and error.filename is not None:
         return f"{error.filename}: {error.strerror}"
     return " ".join(str(error).splitlines())
+
+
+def is_out_of_memory(error: Exception) -> bool:
+    """XLA has no class for this. It reports a status, which JAX raises as either of two types."""
+    is_from_xla = isinstance(error, jax.errors.JaxRuntimeError | ValueError)
+    is_exhausted = is_from_xla and re.search("RESOURCE_EXHAUSTED|Out of memory", str(error)) is not None
+    return is_exhausted or isinstance(error, MemoryError)

@@ -46,3 +46,9 @@ def rollout(
     click.echo(f"episodes: {summary.episodes}")
     click.echo(f"mean return: {summary.mean_return:.4f}")
     click.echo(f"steps/s: {summary.steps_per_second:.0f}")
+    if summary.unfinished:
+        click.echo(
+            f"The mean return is unknown, since {summary.unfinished} of the {envs} copies finished no "
+            "episode. Leave out --steps to play whole episodes.",
+            err=True,
+        )
