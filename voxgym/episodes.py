@@ -29,7 +29,7 @@ _COMMON_ARRAYS = ("step_count", "agent_pos", "agent_dir", "carrying", "landmarks
 _WORLD_SET_ARRAYS = ("world_index", "goal_index", "step_limit")
 
 
-class Episode(NamedTuple):
+class SavedEpisode(NamedTuple):
     state: GridState
     key: NDArray[np.uint32] | None  # raw, which `jax.random` accepts
 
@@ -49,7 +49,7 @@ def save_episode(
     replace_file(path, (json.dumps(record) + "\n").encode())
 
 
-def load_episode(path: FilePath, env: AnyEnvironment, params: GridParams | None = None) -> Episode:
+def load_episode(path: FilePath, env: AnyEnvironment, params: GridParams | None = None) -> SavedEpisode:
     """Opens a saved episode, to go on with it in `env`.
 
     Raises:
@@ -70,7 +70,7 @@ def load_episode(path: FilePath, env: AnyEnvironment, params: GridParams | None 
                     f"it was saved with {name} {fields.shown(record.get(name))}, and this env has {value!r}"
                 )
         key = None if record.get("key") is None else _array(record, "key", (2,), np.dtype(np.uint32))
-        return Episode(state, key)
+        return SavedEpisode(state, key)
 
 
 def _gridworld(env: AnyEnvironment) -> GridEnv:

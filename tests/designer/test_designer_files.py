@@ -36,14 +36,14 @@ def test_a_bad_import_shows_the_cause_and_changes_nothing(user):
     causes = {
         "torn.json": "not valid JSON",
         write("clash.json", world(4, 2, {"a": FLOOR, "b": FLOOR})): "overlap object 'a'",
-        write("short.json", TOO_SHORT): "grid_height must be at least 2",
+        write("slip.json", TOO_SHORT | {"tsak": {}}): "did you mean 'task'",
     }
     for name, cause in causes.items():
         user.import_file(name)
         expect(user.notice).to_contain_text(cause)
     assert user.export() == ODD_WORLDS["annotated"]
 
-    user.click("Repair and import")
+    user.import_file(write("short.json", TOO_SHORT))
     assert user.export() == TOO_SHORT | {"grid_height": 2}
     user.click("Undo")
     assert user.export() == ODD_WORLDS["annotated"]

@@ -201,8 +201,39 @@ def test_the_command_serves_its_file_on_loopback():
 
 
 def test_the_command_refuses_a_bad_file_and_a_taken_port():
-    result = CliRunner().invoke(main, ["design", write("short.json", TOO_SHORT), "--no-browser"])
-    assert (result.exit_code, "voxgym check --fix" in result.output) == (1, True)
+    write("clash.json", world(4, 2, {"a": FLOOR, "b": FLOOR}))
+    Path("map.txt").write_text(">.G")
     with socket.create_server(("127.0.0.1", 0)) as taken:
-        result = CliRunner().invoke(main, ["design", "--port", str(taken.getsockname()[1]), "--no-browser"])
-    assert (result.exit_code, "--port" in result.output) == (1, True)
+        port = str(taken.getsockname()[1])
+        for file, cause in (("clash.json", "overlap"), ("map.txt", "import it"), ("new.json", "--port")):
+            result = CliRunner().invoke(main, ["design", file, "--port", port, "--no-browser"])
+            assert (result.exit_code, cause in result.output) == (1, True)
+
+
+def test_a_short_height_opens_imports_and_can_run(client):
+    write("mine.json", TOO_SHORT)
+    drawing = client.post("/api/open").json["drawing"]
+    assert drawing == client.post("/api/import", json=TOO_SHORT).json["drawing"]
+    assert (drawing["height"], drawing["extras"]) == (2, {"start_height": 1})
+    assert client.post("/api/verdict", json={"drawing": drawing}).json["status"] == "runs"
+
+
+def test_a_map_is_imported(client):
+    assert client.post("/api/import", data=">.G\r\n".encode("utf-16")).json["drawing"]["width"] == 3
+
+
+def test_misspelt_keys_are_treated_as_the_package_treats_them(client):
+    me, key = part({0: 1}, Entity={"Kind": "agent"}), part({1: 1}, entity={"kind": "key", "colour": "red"})
+    data = world(2, 1, {"me": me, "key": key}, Task={"maxSteps": 9})
+    write("mine.json", data)
+    drawing = client.post("/api/open").json["drawing"]
+    assert drawing == client.post("/api/import", json=data).json["drawing"]
+    assert (drawing["task"], drawing["extras"]) == ({"max_steps": 9}, {})
+    assert [obj["entity"] for obj in drawing["objects"]] == [
+        {"kind": "agent"},
+        {"kind": "key", "color": "red"},
+    ]
+    data["Task"] = {"max_step": 9}
+    write("mine.json", data)
+    for route in ("open", "import"):
+        assert "did you mean 'max_steps'" in client.post(f"/api/{route}", json=data).json["error"]

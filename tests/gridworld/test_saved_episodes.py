@@ -64,6 +64,16 @@ def test_format_version_1_still_opens():
     assert (obs["mission"], env.step_count, env.carrying.type) == ("pick up the blue ball", 5, "ball")
 
 
+def test_format_version_1_of_a_set_of_worlds_still_opens(tmp_path):
+    fetch = voxgym.EvoWorld.from_ascii(">K.O\n..#.", task={"goal": "pickup", "target": "O", "max_steps": 17})
+    env, params = voxgym.make("GridWorld-v0", world=[voxgym.EvoWorld.from_ascii(">.G"), fetch])
+    state, key = voxgym.load_episode(FIXTURES / "episode-v1-set.json", env, params)
+    assert (state.world_index, state.step_count, state.step_limit, key.tolist()) == (1, 1, 17, [0, 3])
+    world = env.to_world(state, params)
+    assert str(world).splitlines()[1:3] == [">..O", "..#."]
+    assert (world.objects["agent"].entity.carrying.kind, world.task.goal) == ("key", "pickup")
+
+
 @pytest.mark.parametrize(
     ("changes", "cause"),
     [

@@ -1,5 +1,6 @@
 """What voxel tasks accept, and how they refuse the rest. Nothing here compiles a step."""
 
+import json
 import pickle
 from pathlib import Path
 
@@ -107,6 +108,89 @@ def test_saved_robots(tmp_path):
     for name in ("plain.npz", "named.npz", "world.json"):
         assert_same(voxgym.make("Walker-v0", body=tmp_path / name)[1], expected)
     assert voxgym.make("Walker-v0", body=[str(tmp_path / "plain.npz"), GOOD])[1].population == 2
+
+
+BODY = [[0, 3, 4], [2, 1, 0]]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "0 3 4\n2 1 0",
+        "\ufeff0,3,4\r\n2,1,0\r\n,,\r\n",
+        '"0";"3";"4";\n"2";"1";"0";\n',
+        "0\t3\t4\n\n2\t1\t0\n",
+        "# my robot\n  0,  3, 4  # head\n  2, 1, 0\n",
+        "[[0. 3. 4.]\n [2. 1. 0.]]",
+        json.dumps(BODY, indent=1),
+    ],
+)
+def test_a_body_typed_as_text(text, tmp_path):
+    (tmp_path / "robot.txt").write_bytes(text.encode())
+    assert_same(*(voxgym.make("Walker-v0", body=body)[1] for body in (tmp_path / "robot.txt", BODY)))
+
+
+@pytest.mark.parametrize("body", [BODY, [[3, 4]], [[3], [4]], [[3]]])
+def test_a_body_saved_by_numpy(body, tmp_path):
+    np.savetxt(tmp_path / "robot.txt", body)
+    np.savetxt(tmp_path / "robot.csv", body, "%d", ",", header="voxels")
+    np.save(tmp_path / "robot.npy", body)
+    for path in tmp_path.iterdir():
+        assert_same(voxgym.make("Walker-v0", body=path)[1], voxgym.make("Walker-v0", body=body)[1])
+
+
+@pytest.mark.parametrize(
+    ("text", "reason"),
+    [
+        ("\n", "it is empty"),
+        ("3 4\n3", "line 2: it has 1 voxels and the first row has 2"),
+        ("3,,4\n3,3,3", "line 1: .*0 for an empty voxel"),
+        ("\t3\t4\n\t3\t3", "line 1: .*0 for an empty voxel"),
+        ("3,0;4,0", "line 1: .*numbers"),
+        ("[[3, 4], [2, 1", "its brackets"),
+        ("3 9", "the body holds the unknown voxel type 9"),
+    ],
+)
+def test_a_bad_text_body_is_refused_with_the_file_and_the_line(text, reason, tmp_path):
+    (tmp_path / "robot.txt").write_text(text)
+    with pytest.raises(ValueError, match=rf"robot\.txt: {reason}"):
+        voxgym.make("Walker-v0", body=tmp_path / "robot.txt")
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (1, 2), (2, 2), (2, 3), (5, 5)])
+def test_a_sampled_robot_is_accepted_whole(shape):
+    pairs = [voxgym.sample_robot(shape, rng=seed) for seed in range(2)]
+    bodies, links = map(list, zip(*pairs, strict=True))
+    for whole, body, connections in (
+        *zip(pairs, bodies, links, strict=True),
+        (pairs, bodies, links),
+        (tuple(pairs), bodies, links),
+    ):
+        expected = voxgym.make("Walker-v0", body=body, connections=connections)[1]
+        assert_same(voxgym.make("Walker-v0", body=whole)[1], expected)
+
+
+def test_a_pair_keeps_its_cuts_and_two_bodies_stay_a_population():
+    cut = (GOOD, [[0, 0, 1], [1, 2, 3]])
+    assert voxgym.make("Walker-v0", body=cut)[1].plan.num_points == 10
+    assert voxgym.make("Walker-v0", body=(GOOD, GOOD))[1].population == 2
+    with pytest.raises(ValueError, match="connections= must be left out"):
+        voxgym.make("Walker-v0", body=cut, connections=cut[1])
+
+
+def test_a_body_saved_alone_keeps_its_empty_margins(tmp_path):
+    body, links = np.pad(GOOD, ((1, 2), (1, 0))), [[4, 4, 5], [5, 7, 8]]
+    world = EvoWorld()
+    world.add_from_array("robot", body, 0, 0, links)
+    world.to_json(tmp_path / "robot.json")
+    expected = voxgym.make("Walker-v0", body=body, connections=links)[1]
+    assert_same(voxgym.make("Walker-v0", body=tmp_path / "robot.json")[1], expected)
+
+
+def test_a_short_height_plays_as_a_body(tmp_path):
+    world, path = flat_world(robot=(GOOD, 1, 1)), tmp_path / "short.json"
+    path.write_text(json.dumps(world.to_json_dict() | {"grid_height": 2}))
+    assert_same(voxgym.make("Walker-v0", body=path)[1], voxgym.make("Walker-v0", body=GOOD)[1])
 
 
 class Trap:

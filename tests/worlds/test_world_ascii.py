@@ -28,6 +28,33 @@ def test_line_ends_and_trailing_spaces_do_not_matter():
     assert EvoWorld.from_ascii("\r\n\t>.  \r\n\t.G\r\n") == EvoWorld.from_ascii(">.\n.G")
 
 
+@pytest.mark.parametrize(
+    ("text", "drawn"),
+    [
+        ("   \n>.G", "...\n>.G"),
+        (">.G\n   \n", ">.G\n..."),
+        (">.G\n   ", ">.G\n..."),
+        (" >G\n #.", ".>G\n.#."),
+        (" >G\n   ", ".>G\n..."),
+        (">G \n#  ", ">G.\n#.."),
+        ("> G\n#  ", ">.G\n#.."),
+        ("     \n ### \n #>  \n     \n", ".....\n.###.\n.#>..\n....."),
+        ("\n       \n    >.G\n    ", "...\n>.G"),
+        ("\ufeff>.\n.G", ">.\n.G"),
+        ("\n    >.\n    .G\n", ">.\n.G"),
+        ("\n        >.\n        .G\n    ", ">.\n.G"),
+        ("\n  >.\n  .G\n  ", ">.\n.G"),
+        ("    >.\n    .G\n    ", ">.\n.G"),
+        ("\n  #>\n  #G\n", "#>\n#G"),
+        ("\n>..G\n    ", ">..G"),
+        (">G# \n..# \n", ">G#\n..#"),
+        (">.G\n \n\n", ">.G"),
+    ],
+)
+def test_spaces_are_cells_unless_they_are_plainly_not(text, drawn):
+    assert EvoWorld.from_ascii(text) == EvoWorld.from_ascii(drawn)
+
+
 def test_a_legend_extends_the_default_and_a_character_can_be_the_target():
     legend = {"r": {"kind": "key", "color": "red"}, "G": Entity("ball"), "-": None}
     world = EvoWorld.from_ascii(">rK-G", legend, task={"goal": "pickup", "target": "r"})
@@ -63,6 +90,8 @@ def test_str_draws_voxel_materials():
     ("text", "legend", "expected"),
     [
         ("\n  \n", None, "the map is empty"),
+        ("\n     >G\n     ..\n    ", None, "left column of the map is all spaces"),
+        ("    >G\n    ..", None, "left column of the map is all spaces"),
         (">..\n..", None, "row 1 of the map has 2 characters and row 0 has 3"),
         (">.\n?.", None, r"row 1, column 0 of the map must be in the legend, .*, not '\?'"),
         ("###", None, "no agent"),

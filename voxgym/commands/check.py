@@ -2,16 +2,24 @@
 
 import click
 
+from voxgym import registry
 from voxgym.commands.errors import USER_ERRORS, one_line
 from voxgym.envs.gridworld.solver.survey import solvability
-from voxgym.worlds import EvoWorld
+from voxgym.envs.voxel.robots import is_plain_terrain
+from voxgym.envs.voxel.user_world import GOALS
+from voxgym.worlds import EvoWorld, fields
+from voxgym.worlds.files import read_limited
+from voxgym.worlds.playable import parse_world
 
 
 @click.command()
 @click.argument("files", metavar="FILE...", nargs=-1, required=True)
 @click.option("--fix", is_flag=True, help="Raise a grid_height that is too small, and rewrite the file.")
 def check(files: tuple[str, ...], fix: bool) -> None:
-    """Check world files, and whether gridworlds can be won. The exit status is 1 if any is bad."""
+    """Check that world files are valid and can be played, and that gridworlds can be won.
+
+    The exit status is 1 if any is bad.
+    """
     failed = False
     for path in files:
         try:
@@ -23,19 +31,35 @@ def check(files: tuple[str, ...], fix: bool) -> None:
 
 
 def _check(path: str, fix: bool) -> str:
-    try:
-        world, outcome = EvoWorld.from_json(path), "ok"
-    except ValueError:
-        if not fix:
-            raise
-        world = EvoWorld.from_json(path, grow=True)
+    with fields.located(path):
+        content = read_limited(path)
+        try:
+            world, is_short = parse_world(content, path, grow=False), False
+        except ValueError:
+            if not fix:
+                raise
+            world, is_short = parse_world(content, path), True
+    outcome = "ok"
+    if is_short:
         world.to_json(path, keep_metadata=True)
         outcome = f"fixed, grid_height is now {world.grid_height}"
-    family = "gridworld" if world.is_gridworld else "voxel world"
-    summary = f"{outcome} ({family}, {world.grid_width} x {world.grid_height})"
-    if not world.is_gridworld:
-        return summary
+    with fields.located(f"{path}: {outcome}, but" if is_short else path):
+        if world.is_gridworld:
+            return f"{outcome} (gridworld, {world.grid_width} x {world.grid_height}), {_solved(world)}"
+        _check_voxel_world(world)
+    return f"{outcome} (voxel world, {world.grid_width} x {world.grid_height})"
+
+
+def _solved(world: EvoWorld) -> str:
     status, finding = solvability(world)
     if status == "unsolvable":
-        raise ValueError(f"{path}: {finding}")
-    return f"{summary}, {finding}"
+        raise ValueError(finding)
+    return finding
+
+
+def _check_voxel_world(world: EvoWorld) -> None:
+    """Plain terrain promises nothing. A world that states a task or holds a robot must be playable."""
+    if world.task is not None and world.task.goal is not None:
+        fields.word(world.task.goal, "task.goal", GOALS)
+    if not is_plain_terrain(world):
+        registry.make("VoxelWorld-v0", world=world)

@@ -6,8 +6,9 @@ import click
 import gymnasium
 
 from voxgym.commands.targets import resolve, takes_target
+from voxgym.envs.voxel.robots import robot_of
 from voxgym.registry import NAMESPACE
-from voxgym.render.images import save_png
+from voxgym.render.images import check_image_path, save_png
 from voxgym.render.voxel import draw_world
 
 
@@ -17,10 +18,14 @@ from voxgym.render.voxel import draw_world
 def show(target: str, options: tuple[str, ...], seed: int, png: str | None) -> None:
     """Show how an episode starts."""
     env_id, keywords = resolve(target, options)
-    if png and not options and env_id == "VoxelWorld-v0" and "world" in keywords:
+    if png:
+        check_image_path(png, ".png")
+    world = keywords.get("world") if env_id == "VoxelWorld-v0" and not options else None
+    if world is not None and (png or robot_of(world) is None):
         # A voxel file is drawn whole and uncompiled, so that slopes and worlds with no robot show too.
-        save_png(draw_world(keywords["world"]), png)
-        click.echo(f"wrote {png}")
+        if png:
+            save_png(draw_world(world), png)
+        click.echo(f"wrote {png}" if png else world)
         return
     with gymnasium.make(
         f"{NAMESPACE}/{env_id}", render_mode="rgb_array" if png else "ansi", **keywords

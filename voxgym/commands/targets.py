@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import click
 
 from voxgym import registry
-from voxgym.worlds import EvoWorld
+from voxgym.worlds.playable import open_world
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -26,10 +26,10 @@ def takes_target(command: Command) -> Command:
 def resolve(target: str, options: tuple[str, ...] = ()) -> tuple[str, dict[str, Any]]:
     """The id and the keywords that make the target."""
     keywords = dict(map(_keyword, options))
-    is_file = Path(target).is_file() or target.lower().endswith(".json")
+    is_file = Path(target).is_file() or target.lower().endswith((".json", ".txt"))
     env_id = target.removeprefix(f"{registry.NAMESPACE}/")
     if is_file and env_id not in registry.REGISTRY:
-        keywords["world"] = world = EvoWorld.from_json(target)
+        keywords["world"] = world = open_world(target)
         env_id = "GridWorld-v0" if world.is_gridworld else "VoxelWorld-v0"
     registry.check_keywords(env_id, keywords)
     return env_id, keywords

@@ -97,7 +97,7 @@ def cells_of(drawn: Drawing) -> Ints:
 
 
 def _extras(record: Drawing) -> dict[str, Any]:
-    return fields.unknown_keys(fields.record(record.get("extras", {}), "extras"), known=())
+    return fields.unknown_keys(fields.record(record.get("extras", {}), "extras"), "extras")
 
 
 def _table(value: Any, field: str, columns: int) -> Ints:

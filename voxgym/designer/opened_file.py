@@ -5,6 +5,7 @@ import threading
 from pathlib import Path
 
 from voxgym.worlds import EvoWorld
+from voxgym.worlds.playable import holds_json, open_world
 
 
 class ChangedOnDisk(ValueError):
@@ -28,7 +29,14 @@ class OpenedFile:
         return hashlib.sha256(self.path.read_bytes()).hexdigest() if self.path.is_file() else None
 
     def load(self) -> EvoWorld | None:
-        return EvoWorld.from_json(self.name) if self.path.exists() else None
+        if not self.path.exists():
+            return None
+        world = open_world(self.name)
+        if not holds_json(self.path.read_bytes(), self.name):
+            raise ValueError(
+                f"{self.name} is a map, which Save would replace with JSON; open a .json file and import it"
+            )
+        return world
 
     def save(self, world: EvoWorld, replacing: str | None) -> str | None:
         """Writes the world over the version `replacing`, and returns the new version."""

@@ -18,7 +18,8 @@ from voxgym.designer.opened_file import ChangedOnDisk, OpenedFile
 from voxgym.designer.runs import Run
 from voxgym.designer.usage import EXPORT_NAME, usage
 from voxgym.designer.vocabulary import vocabulary
-from voxgym.worlds import EvoWorld, fields, files
+from voxgym.worlds import fields, files
+from voxgym.worlds.playable import parse_world
 
 HOST = "127.0.0.1"
 MAX_REQUEST_BYTES = 32 * 2**20
@@ -118,13 +119,8 @@ def _add_file_routes(app: Flask, file: OpenedFile | None, checkpoint: str | None
             return {"error": str(error), "version": file.version()}, HTTPStatus.CONFLICT
 
     @app.post("/api/import")
-    def import_file() -> Reply | tuple[Reply, int]:
-        data = files.parse_json(request.get_data())
-        try:
-            return {"drawing": drawings.to_drawing(EvoWorld.from_json_dict(data))}
-        except ValueError as error:
-            repaired = drawings.to_drawing(EvoWorld.from_json_dict(data, grow=True))
-            return {"error": str(error), "repaired": repaired}, HTTPStatus.UNPROCESSABLE_ENTITY
+    def import_file() -> Reply:
+        return {"drawing": drawings.to_drawing(parse_world(request.get_data()))}
 
     @app.post("/api/export")
     def export() -> Reply:

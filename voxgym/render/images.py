@@ -1,16 +1,26 @@
 """Writes frames to image files."""
 
 import io
+import os
 from collections.abc import Iterable
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import GifImagePlugin, Image
 
-from voxgym.core.files import FilePath, replace_file
+from voxgym.core.files import FilePath, check_writable, replace_file
+
+
+def check_image_path(path: FilePath, suffix: str) -> None:
+    """Refuses a path that cannot be written, or whose name promises another format than `suffix`."""
+    if Path(path).suffix.lower() not in (suffix, ""):
+        raise ValueError(f"{os.fspath(path)}: the file is a {suffix[1:].upper()}; end its name with {suffix}")
+    check_writable(path)
 
 
 def save_png(frame: NDArray[np.uint8], path: FilePath) -> None:
+    check_image_path(path, ".png")
     content = io.BytesIO()
     Image.fromarray(frame).save(content, "PNG")
     replace_file(path, content.getvalue())
@@ -18,6 +28,7 @@ def save_png(frame: NDArray[np.uint8], path: FilePath) -> None:
 
 def save_gif(frames: Iterable[NDArray[np.uint8]], path: FilePath, fps: float) -> None:
     """Writes a looping GIF. Pillow's `save` would hold every frame, and choose colours for all of each."""
+    check_image_path(path, ".gif")
     # Browsers slow down any frame that is shorter than 20 ms.
     duration = max(20, round(1000 / fps))
     parts: list[bytes] = []

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import textwrap
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
@@ -16,7 +15,7 @@ import numpy as np
 from voxgym.worlds import fields
 from voxgym.worlds.cells import CELL_NAMES, CONTRACTILE
 from voxgym.worlds.entity import WALL, Entity, EntityLike
-from voxgym.worlds.limits import check_size
+from voxgym.worlds.map_rows import map_rows
 from voxgym.worlds.records import WorldParts
 from voxgym.worlds.task import Task, TaskLike
 from voxgym.worlds.world_object import WorldObject, adjacent_links
@@ -62,7 +61,7 @@ _MAX_LISTED_OBJECTS = 40
 
 def read_map(text: str, legend: Legend | None, task: TaskLike | None) -> WorldParts:
     """Turns each character of a map into one object. `EvoWorld.from_ascii` describes the arguments."""
-    rows = _rows(text)
+    rows = map_rows(fields.text(text, "the map"))
     entities = _entities(legend or {})
     cells: dict[str, list[tuple[int, int]]] = defaultdict(list)
     for row, line in enumerate(rows):
@@ -115,21 +114,6 @@ def draw(world: EvoWorld) -> str:
     if world.task is not None:
         lines.append(f"task: {json.dumps(world.task.to_dict())}")
     return "\n".join(lines)
-
-
-def _rows(text: str) -> list[str]:
-    lines = (line.rstrip() for line in fields.text(text, "the map").splitlines())
-    rows = textwrap.dedent("\n".join(lines)).strip("\n").split("\n")
-    if not rows[0]:
-        raise ValueError("the map is empty; it needs at least an agent")
-    check_size(len(rows[0]), len(rows))
-    for row, line in enumerate(rows):
-        if len(line) != len(rows[0]):
-            raise ValueError(
-                f"row {row} of the map has {len(line)} characters and row 0 has {len(rows[0])}; "
-                "rows must be equally long, with '.' for an empty cell at the end"
-            )
-    return rows
 
 
 def _entities(legend: Legend) -> dict[str, Entity | None]:

@@ -9,6 +9,7 @@ from typing import Any
 from voxgym.worlds import fields
 from voxgym.worlds.cells import FIXED, RIGID
 from voxgym.worlds.limits import MAX_BOX_DEPTH, MAX_SIDE
+from voxgym.worlds.spelling import meant_key
 
 KINDS = ("wall", "floor", "door", "key", "ball", "box", "goal", "lava", "agent")
 CARRIABLE = ("key", "ball", "box")
@@ -20,6 +21,7 @@ DIRECTIONS = ("east", "south", "west", "north")
 Region = tuple[int, int, int, int]
 
 _KEYS = ("kind", "color", "state", "direction", "contains", "region", "carrying", "on", "target")
+_REQUIRED_KEYS = ("kind",)
 _NESTED = ("contains", "carrying", "on")
 _ONLY_FOR = {"state": "door", "direction": "agent", "contains": "box", "carrying": "agent", "on": "agent"}
 # MiniGrid has no default for a door or a box. Blue lets the default key open the default door.
@@ -102,7 +104,7 @@ class Entity:
             carrying=None if carrying is None else _load(carrying),
             on=None if on is None else _ground(on),
             target=bool(target),
-            extras=fields.unknown_keys(extras or {}, _KEYS, "entity."),
+            extras=fields.unknown_keys(extras or {}, "entity", _KEYS, _REQUIRED_KEYS),
             _stated=stated,
         )
 
@@ -111,7 +113,7 @@ class Entity:
         """Returns `value` as an entity, whether it is one already or the dict that a file holds."""
         if isinstance(value, Entity):
             return value
-        data = fields.record(value, "entity", required=("kind",))
+        data = _record(value)
         return cls(**{key: data[key] for key in _KEYS if key in data}, extras=data)
 
     def to_dict(self) -> dict[str, Any]:
@@ -120,7 +122,7 @@ class Entity:
         data |= {key: data[key].to_dict() for key in _NESTED if key in data}
         if self.region is not None:
             data["region"] = list(self.region)
-        return data | fields.unknown_keys(self.extras, _KEYS)
+        return data | fields.unknown_keys(self.extras, "entity", _KEYS, _REQUIRED_KEYS)
 
     def changed(self, **changes: Any) -> Entity:
         """Returns a copy with some fields replaced. Defaults that were left out stay out of the file."""
@@ -140,6 +142,10 @@ class Entity:
 EntityLike = Entity | Mapping[str, Any]
 
 
+def _record(value: Any) -> Mapping[str, Any]:
+    return fields.keyed_record(value, "entity", _KEYS, _REQUIRED_KEYS)
+
+
 def _color(color: Any, kind: str) -> str:
     if color is None:
         return _DEFAULT_COLORS[kind]
@@ -154,7 +160,10 @@ def _content(value: EntityLike) -> Entity:
     # Measured before it is built, since building recurses.
     inner: Any = value
     for _ in range(MAX_BOX_DEPTH):
-        inner = inner.get("contains") if isinstance(inner, Mapping) else getattr(inner, "contains", None)
+        if isinstance(inner, Mapping):
+            inner = next((inner[key] for key in inner if meant_key(str(key), _KEYS) == "contains"), None)
+        else:
+            inner = getattr(inner, "contains", None)
     if inner is not None:
         raise ValueError(f"entity.contains is nested too deeply; boxes nest at most {MAX_BOX_DEPTH} deep")
     return _inner(value, "contains", [kind for kind in KINDS if kind != "agent"])
@@ -174,7 +183,7 @@ def _ground(value: EntityLike) -> Entity:
 def _inner(value: EntityLike, key: str, kinds: Sequence[str]) -> Entity:
     with fields.located(f"entity.{key}"):
         # The kind is checked first, so that agents nested in agents cannot recurse.
-        kind = value.kind if isinstance(value, Entity) else fields.record(value, "entity", ("kind",))["kind"]
+        kind = value.kind if isinstance(value, Entity) else _record(value)["kind"]
         fields.word(kind, "entity.kind", kinds)
         inner = Entity.of(value)
         if inner.region is not None:

@@ -3,12 +3,13 @@
 import math
 import re
 import reprlib
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from numbers import Integral
 from typing import Any
 
 from voxgym.worlds.limits import MAX_JSON_DEPTH
+from voxgym.worlds.spelling import likely_key, meant_key
 
 _ABBREVIATOR = reprlib.Repr()
 _ABBREVIATOR.maxlevel = 2
@@ -132,10 +133,47 @@ def json_copy(value: Any, field: str, depth: int = 0) -> Any:
     raise refusal(field, "JSON data with finite numbers", value)
 
 
-def unknown_keys(data: Mapping[str, Any], known: Collection[str], prefix: str = "") -> dict[str, Any]:
-    """Copies the keys of `data` that the format gives no meaning to, so that they can be saved again."""
-    return {
-        text(key, "a key"): json_copy(value, prefix + shown(key))
-        for key, value in data.items()
-        if key not in known
-    }
+def keyed_record(
+    value: Any, field: str, known: tuple[str, ...], required: Sequence[str] = ()
+) -> Mapping[str, Any]:
+    """Accepts a `record` whose `known` keys may be spelled in other ways, and spells them as `known` does.
+
+    A key that nearly is a known one is refused, since ignoring it would play that key's default.
+    """
+    data = record(value, field)
+    if others := [text(key, f"a key of {field}") for key in data if key not in known]:
+        names = {key: meant_key(key, known) or key for key in others}
+        spellings: dict[str, str] = {}
+        for key in data:
+            if (first := spellings.setdefault(names.get(key, key), key)) != key:
+                raise ValueError(f"{field} holds both {shown(first)} and {shown(key)}; keep one of them")
+        data = {name: data[key] for name, key in spellings.items()}
+        _refuse_near_misses(data, field, known, [key for key in required if key in data])
+    return record(data, field, required)
+
+
+def unknown_keys(
+    data: Mapping[str, Any], field: str, known: tuple[str, ...] = (), required: Sequence[str] = ()
+) -> dict[str, Any]:
+    """Copies the keys of `data` that the format gives no meaning to, so that they can be saved again.
+
+    It refuses those that `keyed_record` would read as something else, or refuse, in the saved file.
+    """
+    others = {text(key, f"a key of {field}"): value for key, value in data.items() if key not in known}
+    _refuse_near_misses(others, field, known, required)
+    return {key: json_copy(value, f"{shown(key)} in {field}") for key, value in others.items()}
+
+
+def _refuse_near_misses(
+    keys: Iterable[str], field: str, known: tuple[str, ...], present: Collection[str]
+) -> None:
+    """A key that is both required and `present` has no default, so what only resembles it does no harm."""
+    for key in keys:
+        if key in known:
+            continue
+        meant = meant_key(key, known)
+        if (likely := meant or likely_key(key, known)) and (meant or likely not in present):
+            raise ValueError(
+                f"{field} has the unknown key {shown(key)}; did you mean {likely!r}? "
+                f"To keep it as a note, name it {shown('_' + key)}"
+            )

@@ -1,4 +1,4 @@
-"""Reads and writes the JSON text of a world file."""
+"""Reads and writes the text of a world file."""
 
 import json
 import os
@@ -16,6 +16,11 @@ __all__ = ["FilePath", "json_text", "load_json", "parse_json", "replace_file", "
 
 def load_json(path: FilePath) -> Any:
     """Reads a file within the size limit, and parses it with `parse_json`."""
+    return parse_json(read_limited(path))
+
+
+def read_limited(path: FilePath) -> bytes:
+    """Reads a file, or refuses one past the size limit."""
     content = bytearray()
     with Path(path).open("rb") as file:
         _check_file_size(os.fstat(file.fileno()).st_size)
@@ -23,10 +28,18 @@ def load_json(path: FilePath) -> Any:
         while chunk := file.read(2**20):
             content += chunk
             _check_file_size(len(content))
-    return parse_json(content)
+    return bytes(content)
 
 
-def parse_json(content: bytes | bytearray) -> Any:
+def decode(content: bytes, errors: str = "strict") -> str:
+    """Decodes the encodings that JSON may have, without any byte-order mark."""
+    try:
+        return content.decode(json.detect_encoding(content), errors)
+    except UnicodeDecodeError as error:
+        raise ValueError(f"it is not text in UTF-8, UTF-16 or UTF-32: {error}") from None
+
+
+def parse_json(content: bytes) -> Any:
     """Parses UTF-8, UTF-16 or UTF-32. An object that repeats a key comes back as a `RepeatedKey`."""
     try:
         return json.loads(content, object_pairs_hook=_dict_of_pairs)

@@ -33,7 +33,7 @@ class WorldParts(NamedTuple):
 
 def read_world(value: Any, grow: bool) -> WorldParts:
     """Checks a file's data. With `grow`, a `grid_height` too small for the cells is raised to fit."""
-    data = fields.record(value, "the world", _REQUIRED_WORLD_KEYS)
+    data = fields.keyed_record(value, "the world", _WORLD_KEYS, _REQUIRED_WORLD_KEYS)
     width = fields.integer(data["grid_width"], "grid_width", 1, MAX_SIDE)
     height = fields.integer(data["grid_height"], "grid_height", 1, MAX_SIDE)
     check_size(width, height)
@@ -46,7 +46,7 @@ def read_world(value: Any, grow: bool) -> WorldParts:
         objects,
         task=None if data.get("task") is None else Task.of(data["task"]),
         metadata=fields.json_copy(data.get("metadata"), "metadata"),
-        extras=fields.unknown_keys(data, _WORLD_KEYS),
+        extras=_world_extras(data),
     )
 
 
@@ -59,10 +59,18 @@ def write_world(parts: WorldParts) -> dict[str, Any]:
     }
     if parts.task is not None:
         data["task"] = parts.task.to_dict()
-    data |= fields.unknown_keys(parts.extras, _WORLD_KEYS)
+    data |= _world_extras(parts.extras)
     if parts.metadata is not None:
         data["metadata"] = fields.json_copy(parts.metadata, "metadata")
     return data
+
+
+def _world_extras(data: Mapping[str, Any]) -> dict[str, Any]:
+    return fields.unknown_keys(data, "the world", _WORLD_KEYS, _REQUIRED_WORLD_KEYS)
+
+
+def _object_extras(data: Mapping[str, Any]) -> dict[str, Any]:
+    return fields.unknown_keys(data, "an object", _OBJECT_KEYS, _REQUIRED_OBJECT_KEYS)
 
 
 def _fitting_height(objects: Sequence[WorldObject], width: int, height: int, grow: bool) -> int:
@@ -83,7 +91,7 @@ def _fitting_height(objects: Sequence[WorldObject], width: int, height: int, gro
 
 def _read_object(name: str, value: Any, width: int) -> WorldObject:
     with fields.located(fields.object_label(name)):
-        data = fields.record(value, "its record", _REQUIRED_OBJECT_KEYS)
+        data = fields.keyed_record(value, "its record", _OBJECT_KEYS, _REQUIRED_OBJECT_KEYS)
         indices = fields.integers(data["indices"], "indices", 0, MAX_CELLS - 1)
         types = fields.integers(data["types"], "types", 0, MAX_CELL_TYPE)
         if len(indices) != len(types):
@@ -101,7 +109,7 @@ def _read_object(name: str, value: Any, width: int) -> WorldObject:
             np.array(types, np.int64),
             _read_links(fields.record(data["neighbors"], "neighbors"), rows),
             entity=None if data.get("entity") is None else Entity.of(data["entity"]),
-            extras=fields.unknown_keys(data, _OBJECT_KEYS),
+            extras=_object_extras(data),
         )
 
 
@@ -152,4 +160,4 @@ def _write_object(obj: WorldObject, width: int) -> dict[str, Any]:
     }
     if obj.entity is not None:
         data["entity"] = obj.entity.to_dict()
-    return data | fields.unknown_keys(obj.extras, _OBJECT_KEYS)
+    return data | _object_extras(obj.extras)

@@ -80,14 +80,14 @@ class Task:
             vars(self)["landmarks"] = tuple(fields.text(name, "task.landmarks") for name in self.landmarks)
         if self.see_through_walls is not None:
             fields.flag(self.see_through_walls, "task.see_through_walls")
-        vars(self)["extras"] = fields.unknown_keys(self.extras, _KEYS, "task.")
+        vars(self)["extras"] = fields.unknown_keys(self.extras, "task", _KEYS)
 
     @classmethod
     def of(cls, value: TaskLike) -> Task:
         """Returns `value` as a task, whether it is one already or the dict that a file holds."""
         if isinstance(value, Task):
             return value
-        data = fields.record(value, "task")
+        data = fields.keyed_record(value, "task", _KEYS)
         return cls(**{key: data[key] for key in _KEYS if key in data}, extras=data)
 
     def to_dict(self) -> dict[str, Any]:
@@ -95,7 +95,7 @@ class Task:
         stated = {key: getattr(self, key) for key in _KEYS if getattr(self, key) is not None}
         if self.landmarks is not None:
             stated["landmarks"] = list(self.landmarks)
-        return stated | fields.unknown_keys(self.extras, _KEYS)
+        return stated | fields.unknown_keys(self.extras, "task", _KEYS)
 
 
 TaskLike = Task | Mapping[str, Any]

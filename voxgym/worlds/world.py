@@ -101,7 +101,8 @@ class EvoWorld:
         characters on the map share that kind, after kind and character ("key_K").
 
         Args:
-            text: Rows of equal length, top row first. Common indentation and outer blank lines are ignored.
+            text: Rows of equal length, top row first. A space is an empty cell. The indentation of a
+                triple-quoted string and outer empty lines are ignored.
             legend: Adds to `DEFAULT_LEGEND`, or overrides it: a character to an `Entity`, its dict form, or
                 None for an empty cell.
             task: A `Task` or its dict form. Its target may be a character of the map.
@@ -213,7 +214,7 @@ class EvoWorld:
         world = type(self)()
         vars(world).update(vars(self), _objects=dict(self._objects), _occupied=self._occupied.copy())
         world.metadata = fields.json_copy(self.metadata, "metadata")
-        world.extras = fields.unknown_keys(self.extras, known=())
+        world.extras = fields.unknown_keys(self.extras, "the world")
         return world
 
     __copy__ = copy

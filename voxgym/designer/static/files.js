@@ -22,12 +22,9 @@ export function chooseFile() {
 }
 
 export function importFile(file) {
-  const accept = (data) => replaceDrawing(data, `Imported ${file.name}.`);
-  return attempt(
-    `Cannot import ${file.name}`,
-    async () => accept((await ask("import", file)).drawing),
-    ({ repaired }) => repaired && { label: "Repair and import", run: () => accept(repaired) },
-  );
+  return attempt(`Cannot import ${file.name}`, async () => {
+    replaceDrawing((await ask("import", file)).drawing, `Imported ${file.name}.`);
+  });
 }
 
 export function exportFile() {

@@ -1,24 +1,52 @@
 """Reads the `body` and `connections` keywords, and checks that each robot fits where it starts."""
 
+import dataclasses
 import os
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from voxgym.core.files import load_npz
 from voxgym.softbody import Shape, has_actuator
 from voxgym.softbody.bodies import checked_robot
-from voxgym.worlds import MAX_FILE_BYTES, EvoWorld, WorldObject, fields
+from voxgym.worlds import CONTRACTILE, EvoWorld, Task, WorldObject, fields
+from voxgym.worlds.body_files import load_body
 
 _SINGLE = (str, os.PathLike, EvoWorld, WorldObject)
 
 
 def is_population(body: Any) -> bool:
-    if isinstance(body, _SINGLE) or not _is_filled_list(body):
+    if isinstance(body, _SINGLE) or not _is_filled_list(body) or _is_body_with_links(body):
         return False
     return isinstance(body[0], _SINGLE) or (_is_filled_list(body[0]) and _is_filled_list(body[0][0]))
+
+
+def _is_body_with_links(value: Any) -> bool:
+    """Tells `(body, connections)`, as `sample_robot` returns it, from a population of two bodies."""
+    if not isinstance(value, list | tuple) or len(value) != 2:
+        return False
+    body, links = map(_as_matrix, value)
+    if body is None or links is None or len(links) != 2:
+        return body is not None and value[1] is None
+    cannot_be_body = not links.size or links.max() > CONTRACTILE
+    if isinstance(value, tuple) and cannot_be_body:
+        return True
+    if not (isinstance(value, tuple) or cannot_be_body):
+        return False
+    try:
+        checked_robot(body, links, 0, 0)
+    except ValueError:
+        return False
+    return True
+
+
+def _as_matrix(value: Any) -> NDArray[Any] | None:
+    try:
+        array = np.asarray(value)
+    except ValueError:  # rows of several lengths
+        return None
+    return array if array.ndim == 2 and array.dtype.kind in "iuf" else None
 
 
 def _is_filled_list(value: Any) -> bool:
@@ -47,10 +75,16 @@ def place_robots(body: Any, connections: Any, spawn: tuple[int, int], others: Se
 
 
 def _place(body: Any, connections: Any, spawn: tuple[int, int], taken: dict[tuple[int, int], str]) -> Shape:
+    file = os.fspath(body) if isinstance(body, str | os.PathLike) else None
     if isinstance(body, _SINGLE):
         body, stored = _load(body)
         connections = stored if connections is None else connections
-    robot = checked_robot(body, connections, *spawn)
+    elif _is_body_with_links(body):
+        if connections is not None:
+            raise ValueError("body is a pair (body, connections), so connections= must be left out")
+        body, connections = body
+    with fields.located(file):
+        robot = checked_robot(body, connections, *spawn)
     for x, y in robot.cells(*np.nonzero(robot.types)).T.tolist():
         if (x, y) in taken:
             rows, cols = robot.types.shape
@@ -83,22 +117,31 @@ def robot_of(world: EvoWorld) -> WorldObject | None:
     return robots[0] if robots else None
 
 
+def is_plain_terrain(world: EvoWorld) -> bool:
+    """Whether a voxel world holds no robot and says nothing of how it is played."""
+    states_task = world.task is not None and dataclasses.replace(world.task, extras={}) != Task()
+    return not states_task and not any(has_actuator(obj.types) for obj in world.objects.values())
+
+
 def _load(source: Any) -> tuple[Any, Any]:
     if isinstance(source, str | os.PathLike):
-        if Path(source).suffix.lower() == ".npz":
-            with fields.located(str(source)):
-                return _load_npz(Path(source))
-        source = EvoWorld.from_json(source)
+        if not isinstance(loaded := load_body(source), EvoWorld):
+            return loaded
+        with fields.located(os.fspath(source)):
+            return _load(loaded)
     robot = robot_of(source) if isinstance(source, EvoWorld) else source
     if robot is None:
         raise ValueError("the world given as a body has no actuator")
+    if isinstance(source, EvoWorld) and list(source.objects) == ["robot"] and source.task is None:
+        return _with_margins(robot, source.grid_width, source.grid_height)
     return robot.get_structure(), robot.get_connections()
 
 
-def _load_npz(path: Path) -> tuple[Any, Any]:
-    """The body and its connections, in that order as Evolution Gym saves them, or under those names."""
-    arrays = load_npz(path, MAX_FILE_BYTES)
-    for body, connections in (("body", "connections"), ("arr_0", "arr_1")):
-        if body in arrays:
-            return arrays[body], arrays.get(connections)
-    raise fields.refusal("its arrays", "arr_0 and arr_1, or body and connections", list(arrays))
+def _with_margins(robot: WorldObject, width: int, height: int) -> tuple[Any, Any]:
+    """A body that was saved alone fills its grid, whose empty margins decide where its voxels start."""
+    x, y = robot.positions.T
+    places = (height - 1 - y) * width + x
+    body = np.zeros((height, width), np.int64)
+    body.flat[places] = robot.types
+    links = np.sort(places[robot.links], axis=1).T
+    return body, links[:, np.lexsort(links[::-1])]

@@ -40,7 +40,7 @@ export function TopBar() {
         >Export<//
       >
       ${session.path && html`<${Button} class="primary" keys="Ctrl+S" onClick=${save}>Save<//>`}
-      <input type="file" accept=".json,application/json" hidden onChange=${chosen} />
+      <input type="file" accept=".json,.txt" hidden onChange=${chosen} />
     </div>
   `;
 }

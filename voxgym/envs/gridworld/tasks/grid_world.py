@@ -17,16 +17,16 @@ from voxgym.envs.gridworld.rules import RULES, Mixed, Rules
 from voxgym.envs.gridworld.state import GridParams, GridState
 from voxgym.envs.gridworld.world_set import Member, WorldSet, WorldSetState, stack
 from voxgym.worlds import EvoWorld, Task, fields
+from voxgym.worlds.playable import WorldLike, open_world
 from voxgym.worlds.shipped import shipped_world
-
-WorldLike = EvoWorld | str | os.PathLike[str]
 
 
 class GridWorld(GridEnv):
     """Any gridworld file, or a set of them that runs as one batch.
 
     Attributes:
-        world: a path or an `EvoWorld`, or a list of them. By default, a small example.
+        world: an `EvoWorld` or the path of a world file or a map, or a list of them. By default, a small
+            example.
         world_per_copy: whether copy `i` of a vector env always plays world `i`. Otherwise each reset
             draws a world.
     """
@@ -94,9 +94,8 @@ class GridWorld(GridEnv):
         return stack(members, exact=exact, like=like)
 
     def _member(self, world: Any) -> Member:
-        if isinstance(world, str | os.PathLike):
-            world = EvoWorld.from_json(world)
-        if not isinstance(world, EvoWorld):
+        if not isinstance(world, EvoWorld | str | os.PathLike):
             raise fields.refusal("world", "a path, an EvoWorld or a list of them", world)
+        world = open_world(world)
         params = compile_gridworld(world).replace(**self.overrides())
         return Member(params, (world.task or Task()).goal or "reach")
