@@ -10,7 +10,7 @@ from click.testing import CliRunner
 from jax._src import distributed
 
 from voxgym.cli import main
-from voxgym.commands.cache import MAX_CACHE_BYTES
+from voxgym.commands.cache import MAX_CACHE_BYTES, traces_folder
 
 ROLLOUT = [sys.executable, "-m", "voxgym", "rollout", "MiniGrid-Empty-5x5-v0"]
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's cache folder or memory limit")
@@ -35,6 +35,17 @@ def test_the_cache_is_bounded_and_in_the_users_folder(settings, tmp_path):
     run("list")
     assert settings["jax_compilation_cache_dir"] == str(tmp_path / "voxgym")
     assert settings["jax_compilation_cache_max_size"] == MAX_CACHE_BYTES
+
+
+@linux_only
+def test_traces_are_kept_only_in_the_commands_own_cache(settings, monkeypatch, tmp_path):
+    run("list")
+    values = jax.config.values | settings | {"jax_enable_compilation_cache": True}
+    monkeypatch.setattr(type(jax.config), "values", values)
+    assert traces_folder() == tmp_path / "voxgym/traces"
+    for change in ({"jax_enable_compilation_cache": False}, {"jax_compilation_cache_dir": "mine"}):
+        monkeypatch.setattr(type(jax.config), "values", values | change)
+        assert traces_folder() is None
 
 
 def test_the_cache_can_be_turned_off(settings, monkeypatch):

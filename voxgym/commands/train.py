@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from voxgym import parallel, registry
+from voxgym.commands.cache import traces_folder
 from voxgym.commands.targets import resolve, takes_target
 
 
@@ -41,7 +42,7 @@ def train(
     chosen = {name: value for name, value in {"steps": steps, "num_envs": envs}.items() if value}
     config = trainer.default_config(env, params, recurrent=recurrent, **chosen)
     out, numbers = out or default_folder(target, seed), range(seed, seed + seeds)
-    scores = run.train(env, params, config, numbers, out)
+    scores = run.train(env, params, config, numbers, out, traces_folder())
     if parallel.is_first_host():
         for number, score in zip(numbers, scores, strict=True) if seeds > 1 else ():
             click.echo(f"seed {number}: {score:.4f}")

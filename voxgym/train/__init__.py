@@ -6,6 +6,7 @@ from voxgym.extras import needs_extra
 
 with needs_extra("train"):
     import equinox  # noqa: F401
+    import flatbuffers  # noqa: F401
     import optax  # noqa: F401
     import tqdm  # noqa: F401
 

@@ -15,6 +15,9 @@ import numpy as np
 from voxgym.envs.base import AnyEnvironment
 from voxgym.worlds import EvoWorld, WorldObject
 
+COMPILED = "params"
+"""The entry of a fingerprint that stands for compiled arrays."""
+
 _FILE_KEYWORDS = ("world", "body")
 _LONGEST_SHOWN = 40
 
@@ -33,7 +36,7 @@ def fingerprint(env: AnyEnvironment, params: Any) -> dict[str, str]:
             marks[field.name] = _shortened(plain)
     is_built_in = type(env).__module__.startswith("voxgym.")
     if not is_built_in or (params is not env.default_params and _plain(params) != _plain(env.default_params)):
-        marks["params"] = _shortened(_plain(params))
+        marks[COMPILED] = _shortened(_plain(params))
     return marks
 
 

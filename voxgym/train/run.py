@@ -3,6 +3,7 @@
 import dataclasses
 from collections.abc import Sequence
 from operator import itemgetter
+from pathlib import Path
 from typing import Any
 
 import jax
@@ -29,13 +30,18 @@ _CURVE_POINTS = 100
 
 
 def train(
-    env: AnyEnvironment, params: Any, config: Config, seeds: Sequence[int], out: FilePath
+    env: AnyEnvironment,
+    params: Any,
+    config: Config,
+    seeds: Sequence[int],
+    out: FilePath,
+    traces: Path | None = None,
 ) -> list[float]:
     """Trains an agent for each seed, and returns each one's mean return on fresh episodes.
 
     `out` gains `checkpoint.npz`, `metrics.csv`, `curve.png` and `episode.gif`. If it holds this same run,
     cut short, training goes on from the checkpoint and ends as it would have. If it holds this run
-    finished, the agents are only evaluated, and nothing is written.
+    finished, the agents are only evaluated, and nothing is written. `traces` is as for `Trainer`.
     """
 
     def scores_of(agents: Sequence[Agent]) -> list[float]:
@@ -59,7 +65,7 @@ def train(
                 agents = [folder.earlier.agent(index, env, params) for index in range(len(seeds))]
             return scores_of(agents)
 
-        trainer = Trainer(env, params, config, seeds)
+        trainer = Trainer(env, params, config, seeds, traces)
         history, learner = _learn(trainer, folder, config, seeds), trainer.learner
         agents = [jax.tree.map(itemgetter(index), learner.agent) for index in range(len(seeds))]
         scores = scores_of(agents)

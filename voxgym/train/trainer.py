@@ -1,7 +1,8 @@
 """Runs `ppo.update` for several seeds, on every device, as one program."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import equinox as eqx
@@ -16,6 +17,8 @@ from voxgym.envs.base import AnyEnvironment
 from voxgym.train import ppo
 from voxgym.train.agent import Agent, initial_agent
 from voxgym.train.features import Features, fit_features, sample_size
+from voxgym.train.identity import COMPILED, fingerprint
+from voxgym.train.traces import traced_once
 
 _PER_WORLD = PartitionSpec(None, parallel.COPIES)
 _SHARDING: Any = ppo.Learner(parallel.SHARED, parallel.SHARED, _PER_WORLD)  # type: ignore[arg-type]
@@ -54,13 +57,20 @@ def agent_shapes(env: AnyEnvironment, params: Any, features: Features, hidden: i
 
 
 class Trainer:
-    """Trains one agent for each seed.
+    """Trains one agent for each seed. With `traces`, a folder, a later process need not trace it again.
 
     Attributes:
         learner: all that training changes, with a leading axis of seeds. Assign one to resume from it.
     """
 
-    def __init__(self, env: AnyEnvironment, params: Any, config: ppo.Config, seeds: Sequence[int]) -> None:
+    def __init__(
+        self,
+        env: AnyEnvironment,
+        params: Any,
+        config: ppo.Config,
+        seeds: Sequence[int],
+        traces: Path | None = None,
+    ) -> None:
         env.check_num_envs(config.num_envs)
         groups = config.num_envs // config.minibatches
         self._mesh = parallel.mesh_dividing(
@@ -71,8 +81,21 @@ class Trainer:
         sharded = parallel.on_mesh(
             for_seeds, self._mesh, (parallel.SHARED, _SHARDING), (_SHARDING, parallel.SHARED)
         )
-        self._update = jax.jit(sharded, donate_argnums=1)
         self.learner = _first_learner(env, params, config, seeds)
+        # Keywords say all about a built-in task, but nothing tells when the code of a user's own has changed.
+        if traces is not None and COMPILED not in (marks := fingerprint(env, params)):
+            sharded = self._traced_once(sharded, repr((env.name, type(env), marks, config)), traces)
+        shardings = jax.tree.map(partial(NamedSharding, self._mesh), (_SHARDING, parallel.SHARED))
+        self._update = jax.jit(sharded, donate_argnums=1, out_shardings=shardings)
+
+    def _traced_once(self, update: Callable[..., Any], purpose: str, folder: Path) -> Callable[..., Any]:
+        """Only arrays can be stored with a trace, so the pytrees are taken apart around it."""
+        arguments, structure = jax.tree.flatten((self._params, self._learner))
+        results = jax.tree.structure((self._learner, ppo.Metrics._make(ppo.Metrics._fields)))
+        flat = traced_once(
+            lambda *leaves: jax.tree.leaves(update(*structure.unflatten(leaves))), arguments, purpose, folder
+        )
+        return lambda *trees: results.unflatten(flat(*jax.tree.leaves(trees)))
 
     @property
     def learner(self) -> ppo.Learner:
