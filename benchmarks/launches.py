@@ -1,6 +1,7 @@
 """The command line: `python -m benchmarks.launches`."""
 
 import dataclasses
+import fnmatch
 import json
 import statistics
 import sys
@@ -40,12 +41,13 @@ Row = dict[str, Counts]
 def main(patterns, packages, batch, jobs, installed_peers, json_file) -> None:
     """Compile each id for an H100, and count the kernel launches, host waits and bytes moved in a step.
 
-    This needs the `cuda` extra, but no GPU. It takes the ids that contain any PATTERN, by default all.
+    This needs the `cuda` extra, but no GPU. A PATTERN is an id, or the like of "*DoorKey*". By default,
+    it takes every id.
     """
     for pattern in patterns:
-        if not any(pattern in task for task in ids()):
-            raise click.UsageError(f"No id contains {pattern!r}. `voxgym list` shows them.")
-    rows: dict[str, Row] = {task: {} for task in ids() if any(part in task for part in patterns or [""])}
+        if not fnmatch.filter(ids(), pattern):
+            raise click.UsageError(f"No id matches {pattern!r}. `voxgym list` shows them.")
+    rows: dict[str, Row] = {task: {} for each in patterns or ["*"] for task in fnmatch.filter(ids(), each)}
     libraries = {name: Installation(LIBRARIES[name], "cuda", installed_peers) for name in packages}
     errors = [f"- {name}: {each.error.splitlines()[-1]}" for name, each in libraries.items() if each.error]
 

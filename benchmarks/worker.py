@@ -19,7 +19,8 @@ def describe(package: str) -> dict[str, Any]:
     versions = {"Python": platform.python_version()}
     for dependency in (package, "jax", "gymnasium", "numpy"):
         if dependency in sys.modules:
-            versions[dependency] = importlib.metadata.version(dependency)
+            installed = importlib.metadata.distributions(name=dependency)
+            versions[dependency] = next((each.version for each in installed), "from the checkout")
     return {"names": names, "versions": versions}
 
 

@@ -7,6 +7,7 @@ from hypothesis.extra.numpy import arrays
 from numpy.testing import assert_array_equal
 
 from voxgym import grid
+from voxgym.core.platforms import Schedule, use_schedule
 
 MAP = np.arange(2 * 5 * 6).reshape(5, 6, 2)
 crop = jax.jit(grid.crop, static_argnames=("radius", "margin"))
@@ -23,7 +24,19 @@ def test_crop_looks_ahead_and_pads_with_100(row, col, direction, radius, margin)
         if 0 <= y < 5 and 0 <= x < 6:
             expected[i, j] = MAP[y, x]
     padded = np.pad(MAP, [(margin, margin)] * 2 + [(0, 0)], constant_values=100)
-    assert_array_equal(crop(padded, np.array([row, col]), direction, radius, margin=margin), expected)
+    for schedule in Schedule:
+        with use_schedule(schedule):
+            assert_array_equal(crop(padded, np.array([row, col]), direction, radius, margin=margin), expected)
+
+
+def test_both_schedules_crop_alike_off_the_map():
+    poses = np.random.default_rng(0).integers(-9, 15, (200, 3))
+
+    def crops(schedule):
+        with use_schedule(schedule):
+            return jax.jit(jax.vmap(lambda pose: grid.crop(MAP, pose[:2], pose[2] % 4, 1)))(poses)
+
+    assert_array_equal(*map(crops, Schedule))
 
 
 @given(arrays(bool, 11), arrays(bool, 11))
@@ -32,12 +45,20 @@ def test_sweep_carries_light_up_to_a_wall(seed, transparent):
     assert_array_equal(jax.jit(grid.sweep)(seed, transparent), expected)
 
 
-@pytest.mark.parametrize("shape", [(3, 3), (7, 7), (4, 9), (12, 5), (17, 17), (5, 31), (6, 33)])
-def test_process_vis_equals_minigrid(shape):
+@pytest.mark.parametrize(
+    ("shape", "schedule"),
+    [
+        *((shape, Schedule.CPU) for shape in [(3, 3), (7, 7), (4, 9), (12, 5), (17, 17), (5, 31), (6, 33)]),
+        *((shape, Schedule.ACCELERATOR) for shape in [(4, 9), (3, 33)]),
+    ],
+)
+def test_process_vis_equals_minigrid(shape, schedule):
     minigrid = pytest.importorskip("minigrid")
     rng, (rows, cols) = np.random.default_rng(0), shape
     windows = rng.random((150, *shape)) > rng.random((150, 1, 1)) / 2
-    for window, seen in zip(windows, np.asarray(jax.jit(jax.vmap(grid.process_vis))(windows)), strict=True):
+    with use_schedule(schedule):
+        visible = np.asarray(jax.jit(jax.vmap(grid.process_vis))(windows))
+    for window, seen in zip(windows, visible, strict=True):
         real = minigrid.core.grid.Grid(cols, rows)
         real.grid = [None if clear else minigrid.core.world_object.Wall() for clear in window.ravel()]
         assert_array_equal(seen, real.process_vis((cols // 2, rows - 1)).T)

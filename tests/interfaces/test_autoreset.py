@@ -7,6 +7,8 @@ import pytest
 from jax.sharding import Mesh, PartitionSpec
 
 import voxgym
+from voxgym.core.platforms import Schedule, use_schedule
+from voxgym.envs.autoreset import restart_where
 
 ENV, PARAMS = voxgym.make(
     "MiniGrid-Dynamic-Obstacles-Random-5x5-v0", max_steps=6, n_obstacles=1, agent_view_size=3
@@ -58,6 +60,32 @@ def expected(keys):
 
 def test_a_batch_of_many_chunks(keys, expected):
     assert_same(jax.jit(jax.vmap(ours))(keys), expected)
+
+
+def test_a_batch_on_the_accelerators_schedule(keys, expected):
+    with use_schedule(Schedule.ACCELERATOR):
+        assert_same(jax.jit(jax.vmap(ours))(keys), expected)
+
+
+@pytest.mark.parametrize("loops", [False, True])
+def test_an_accelerator_restarts_any_state_alone_and_under_nested_vmaps(loops):
+    def start(seed, scale):
+        seed = jax.lax.while_loop(lambda n: n > 9, lambda n: n // 2, seed) if loops else seed
+        return {"value": seed * scale, "flags": jnp.ones(3, bool)}
+
+    def restart(seed, scale):
+        old = {"value": -seed, "flags": jnp.zeros(3, bool)}
+        return restart_where(seed % 3 > 0, old, start, seed, scale, chunk_share=1 / 64)
+
+    seeds, scales = np.arange(100, dtype=np.int32), np.int32([2, 5])
+    fresh = np.array([seed >> max(0, (seed // 10).bit_length()) if loops else seed for seed in range(100)])
+    expected = np.where(seeds % 3 > 0, fresh * scales[:, None], -seeds)
+    with use_schedule(Schedule.ACCELERATOR):
+        batch = jax.jit(jax.vmap(jax.vmap(restart, (0, None)), (None, 0)))(seeds, scales)
+        alone = [jax.jit(restart)(seeds[index], scales[1])["value"] for index in (39, 40)]
+    np.testing.assert_array_equal(batch["value"], expected)
+    np.testing.assert_array_equal(batch["flags"].all(axis=2), np.tile(seeds % 3 > 0, (2, 1)))
+    np.testing.assert_array_equal(alone, expected[1, 39:41])
 
 
 def test_one_world_with_no_vmap(keys, expected):

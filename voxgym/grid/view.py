@@ -8,6 +8,8 @@ import numpy as np
 from jax import Array, lax
 from jax.typing import ArrayLike
 
+from voxgym.core.kernels import kernel_result, short_scan
+from voxgym.core.platforms import Schedule, scheduled
 from voxgym.grid.geometry import NORTH, select_turn, translate
 
 Shift = Callable[[Array, int], Array]
@@ -42,12 +44,25 @@ def crop(
         widths = [(missing, missing)] * 2 + [(0, 0)] * len(channels)
         grid, margin = jnp.pad(grid, widths, constant_values=padding_value), 2 * radius
     top, left = translate(jnp.asarray(origin, jnp.int32), direction, radius) + (margin - radius)
-    start = [top, left] + [jnp.int32(0)] * len(channels)
-    window = lax.dynamic_slice(grid, start, (side, side, *channels), allow_negative_indices=False)
-    # Turning the transposed window the other way gives the same cells, laid out column by column. That is
-    # the order of MiniGrid's images, and the one in which `process_vis` packs rows ten times faster.
     turns = (NORTH - jnp.asarray(direction, jnp.int32)) & 3
-    return select_turn(turns, window.swapaxes(0, 1), window).swapaxes(0, 1)
+
+    def turned(window: Array) -> Array:
+        # Turning the transposed window the other way gives the same cells, laid out column by column. That
+        # is the order of MiniGrid's images, and the one in which `process_vis` packs rows ten times faster.
+        return select_turn(turns, window.swapaxes(0, 1), window).swapaxes(0, 1)
+
+    def read(schedule: Schedule) -> Array:
+        if schedule is Schedule.CPU:
+            start, shape = [top, left] + [jnp.int32(0)] * len(channels), (side, side, *channels)
+            return turned(lax.dynamic_slice(grid, start, shape, allow_negative_indices=False))
+        # Turning the indices reads each cell once, and not once for each direction.
+        height, width = grid.shape[:2]
+        rows, cols = jnp.indices((side, side), jnp.int32)
+        corner = jnp.clip(top, 0, height - side) * width + jnp.clip(left, 0, width - side)
+        cells = grid.reshape(-1, *channels).at[corner + turned(rows) * width + turned(cols)]
+        return cells.get(mode="promise_in_bounds", wrap_negative_indices=False)
+
+    return scheduled(read)
 
 
 def sweep(seed: ArrayLike, transparent: ArrayLike) -> Array:
@@ -81,6 +96,7 @@ def process_vis(transparent: ArrayLike) -> Array:
     dtype = np.min_scalar_type((1 << cols) - 1)
     rows = reduce(jnp.bitwise_or, (column.astype(dtype) << col for col, column in enumerate(clear.T)))
     seen = _light_rows(rows, jnp.asarray(1 << cols // 2, rows.dtype), jnp.left_shift, jnp.right_shift, cols)
+    seen = kernel_result(seen)
     return (seen[None, :] >> np.arange(cols, dtype=rows.dtype)[:, None] & 1).astype(bool).T
 
 
@@ -106,8 +122,8 @@ def _light_rows(clear_rows: Array, start: Array, rightward: Shift, leftward: Shi
         carrying = seen & clear
         return carrying | rightward(carrying, 1) | leftward(carrying, 1), seen
 
-    # Unrolled, XLA would recompute the whole chain of rows for every cell: 700 ns a world instead of 5.
-    return lax.scan(light_row, start, clear_rows, reverse=True)[1]
+    # Unrolled on a CPU, XLA would recompute the chain of rows for every cell: 700 ns a world instead of 5.
+    return short_scan(light_row, start, clear_rows, reverse=True)[1]
 
 
 def _flow(lit: Array, clear: Array, shift: Shift, cols: int) -> Array:

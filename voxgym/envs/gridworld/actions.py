@@ -7,6 +7,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from voxgym import grid
+from voxgym.core.kernels import kernel_result
 from voxgym.envs.gridworld import cells
 from voxgym.envs.gridworld.cells import BOX, CLOSED_DOOR, EMPTY, KEY, LOCKED_DOOR, OPEN_DOOR
 from voxgym.envs.gridworld.state import GridState
@@ -51,12 +52,13 @@ def act(state: GridState, action: Array) -> Move:
 
     moves = (action == Actions.forward) & cells.is_walkable(ahead)
     spin = (action == Actions.right).astype(jnp.int32) - (action == Actions.left)
-    state = state.with_cell(ahead_pos, ahead_after).replace(
-        agent_pos=jnp.where(moves, ahead_pos, state.agent_pos),
-        agent_dir=grid.rotate(state.agent_dir, spin),
-        carrying=jnp.where(swaps, ahead, carried),
-        step_count=state.step_count + 1,
-    )
+    agent = {
+        "agent_pos": jnp.where(moves, ahead_pos, state.agent_pos),
+        "agent_dir": grid.rotate(state.agent_dir, spin),
+        "carrying": jnp.where(swaps, ahead, carried),
+    }
+    agent, ahead, ahead_after, ahead_pos = kernel_result((agent, ahead, ahead_after, ahead_pos))
+    state = state.with_cell(ahead_pos, ahead_after).replace(**agent, step_count=state.step_count + 1)
     return Move(action, ahead, ahead_after, ahead_pos, carried, state)
 
 

@@ -8,7 +8,8 @@ from jax.typing import ArrayLike
 from voxgym import grid
 from voxgym.core import draws
 from voxgym.core.bitset import nth_set_bit
-from voxgym.core.platforms import stored
+from voxgym.core.kernels import short_scan
+from voxgym.core.platforms import Schedule, scheduled, stored
 from voxgym.envs.gridworld import cells
 from voxgym.envs.gridworld.cells import AGENT, EMPTY, GREY_WALL, RANDOM, Cell
 from voxgym.envs.gridworld.state import GridParams, GridState
@@ -148,8 +149,8 @@ class Level:
             return (self.cells, jnp.where(is_agent, position, self.agent_pos)), position
 
         items = draws.split(self.next_key(), len(things)), things, regions
-        (self.cells, self.agent_pos), positions = lax.scan(
-            place_one, (self.cells, self.agent_pos), items, unroll=_MOST_UNROLLED
+        (self.cells, self.agent_pos), positions = short_scan(
+            place_one, (self.cells, self.agent_pos), items, unroll_on_cpu=_MOST_UNROLLED
         )
         return positions
 
@@ -198,6 +199,11 @@ class Level:
 
 
 def _walled(drawn: Array, margin: int) -> Array:
-    """`jnp.pad`, as a fill and a copy. XLA's own tests every cell, and takes twenty times as long."""
-    walls = jnp.full(np.add(drawn.shape, 2 * margin), GREY_WALL, drawn.dtype)
-    return stored(lax.dynamic_update_slice(lax.optimization_barrier(walls), stored(drawn), (margin, margin)))
+    def pad(schedule: Schedule) -> Array:
+        if schedule is Schedule.ACCELERATOR:
+            return lax.pad(drawn, np.array(GREY_WALL, drawn.dtype), [(margin, margin, 0)] * 2)
+        # A fill and a copy. XLA's own padding tests every cell, and takes twenty times as long.
+        walls = lax.optimization_barrier(jnp.full(np.add(drawn.shape, 2 * margin), GREY_WALL, drawn.dtype))
+        return stored(lax.dynamic_update_slice(walls, stored(drawn), (margin, margin)))
+
+    return scheduled(pad)

@@ -12,7 +12,7 @@ from voxgym.envs.gridworld.state import GridState
 from voxgym.envs.gridworld.tiles import NO_AGENT, NUM_LOOKS, tile_table
 
 
-@typed_jit(static_argnums=(1, 2), inline=True)
+@typed_jit(static_argnums=(1, 2))
 def view(state: GridState, size: int, see_through_walls: bool) -> Array:
     """The cells ahead of the agent as `u8[x, y]`: UNSEEN where hidden, and its load in its own place."""
     pose = state.agent_pos, state.agent_dir

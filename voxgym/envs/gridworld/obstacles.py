@@ -9,6 +9,7 @@ from jax import Array, lax
 from voxgym import grid
 from voxgym.core import draws
 from voxgym.core.bitset import nth_set_bit
+from voxgym.core.kernels import kernel_result
 from voxgym.core.platforms import stored
 from voxgym.envs.gridworld.cells import EMPTY
 from voxgym.envs.gridworld.state import GridState
@@ -29,6 +30,7 @@ def wander(key: Array, state: GridState) -> GridState:
         return lax.dynamic_slice(state.padded_cells, corner, (3, 3), allow_negative_indices=False)
 
     around, starts = stored((jax.vmap(surroundings)(state.landmarks + (state.margin - 1)), state.landmarks))
+    around, starts = kernel_result((around, starts))  # Or XLA copies the map, to read it after it is written.
     rows, cols = starts.T
     key = stored(key)
 

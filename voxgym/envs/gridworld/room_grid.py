@@ -2,11 +2,12 @@
 
 import jax.numpy as jnp
 import numpy as np
-from jax import Array, lax
+from jax import Array
 from jax.typing import ArrayLike
 
 from voxgym import grid
 from voxgym.core import draws
+from voxgym.core.kernels import short_scan
 from voxgym.core.platforms import stored
 from voxgym.envs.gridworld import cells
 from voxgym.envs.gridworld.cells import CLOSED_DOOR, EMPTY, WALL, Cell
@@ -116,9 +117,9 @@ class RoomGrid:
         numbers = np.arange(count)[:, None]
         touches = (numbers == rooms) | (numbers == neighbours)
 
-        def relax(_: int, reached: Array) -> Array:
+        def relax(reached: Array, _: Array) -> tuple[Array, None]:
             crossed = jnp.maximum(jnp.minimum(reached[rooms], reached[neighbours]), times)
-            return jnp.minimum(reached, jnp.where(touches, crossed[None], _NEVER).min(axis=1))
+            return jnp.minimum(reached, jnp.where(touches, crossed[None], _NEVER).min(axis=1)), None
 
-        reached: Array = lax.fori_loop(1, count, relax, jnp.where(jnp.arange(count) == 0, 0, _NEVER))
+        reached, _ = short_scan(relax, jnp.where(jnp.arange(count) == 0, 0, _NEVER), jnp.arange(1, count))
         return reached.max()

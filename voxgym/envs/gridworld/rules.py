@@ -14,6 +14,7 @@ from jax import Array
 from jax.typing import ArrayLike
 
 from voxgym import grid
+from voxgym.core.kernels import kernel_result
 from voxgym.core.platforms import stored
 from voxgym.envs.gridworld.actions import Actions, Move, act
 from voxgym.envs.gridworld.cells import EMPTY, LAVA, OPEN_DOOR, is_target, is_walkable, kind_of
@@ -149,7 +150,7 @@ class Dodge(Rules):
         # As in MiniGrid, a crash is judged on the cell as the agent saw it, before the obstacles move.
         seen_ahead = state.cell_at(grid.translate(state.agent_pos, state.agent_dir))
         # Storing both together makes XLA read the map before it writes it, which saves a copy.
-        seen_ahead, landmarks = stored((seen_ahead, state.landmarks))
+        seen_ahead, landmarks = kernel_result(stored((seen_ahead, state.landmarks)))
         state = wander(key, state.replace(landmarks=landmarks))
         return super().play(key, state, action)._replace(ahead=seen_ahead)
 

@@ -1,15 +1,25 @@
 """The arrays of a gridworld. Positions are `(row, col)`, with row 0 on top."""
 
 from dataclasses import field
+from functools import partial
 from typing import Any, Self
 
+import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 from numpy.typing import NDArray
 
+from voxgym.core.batching import with_batch_axis, with_batch_rule
+from voxgym.core.platforms import Schedule, scheduled
 from voxgym.core.tracing import MAY_BE_EMPTY, pytree
+from voxgym.envs.autoreset import overwrite_if, select
 from voxgym.envs.base import Params, State
+
+_IN_BOUNDS = {"mode": "promise_in_bounds", "wrap_negative_indices": False}
+
+_Writes = tuple[Array, Array, Array]
+"""A padded map, some positions, and the cells to put there."""
 
 
 @pytree
@@ -53,21 +63,48 @@ class GridState(State):
 
     def cell_at(self, positions: Array) -> Array:
         """The cells at `i32[..., 2]`, which may lie in the margin."""
-        return self._at(positions).get(mode="promise_in_bounds", wrap_negative_indices=False)  # type: ignore[no-any-return]
+        found: Array = _at(self.padded_cells, positions, self.margin).get(**_IN_BOUNDS)
+        return found
 
     def with_cell(self, positions: Array, cells: Array | int) -> Self:
         """The state with `cells` written at distinct positions."""
-        cells = jnp.asarray(cells, self.padded_cells.dtype)
-        if positions.ndim > 1:
-            # One at a time, since XLA cannot compile a step with a scatter in it as one kernel.
-            each = positions, jnp.broadcast_to(cells, positions.shape[:-1])
-            return lax.scan(lambda state, one: (state.with_cell(*one), None), self, each, unroll=8)[0]
-        written = self._at(positions).set(
-            cells, mode="promise_in_bounds", unique_indices=True, wrap_negative_indices=False
-        )
-        return self.replace(padded_cells=written)
+        cells = jnp.broadcast_to(jnp.asarray(cells, self.padded_cells.dtype), positions.shape[:-1])
+        write = _write_several if positions.ndim > 1 else _write_at_once
+        return self.replace(padded_cells=write(self.margin, (self.padded_cells, positions, cells)))
 
-    def _at(self, positions: Array) -> Any:
-        return jnp.asarray(self.padded_cells).at[
-            positions[..., 0] + self.margin, positions[..., 1] + self.margin
-        ]
+
+@overwrite_if.register
+def _overwrite_if(old: GridState, new: GridState, condition: Array) -> GridState:
+    """Leaves the margin alone. An unwanted map is sent out of bounds, where XLA does not even compute it."""
+    corner = lax.select(condition, np.int32([old.margin] * 2), np.int32([-1, -1]))
+    window = lax.ScatterDimensionNumbers((0, 1), (), (0, 1))
+    padded = lax.scatter(old.padded_cells, corner, new.cells, window, unique_indices=True, mode="drop")
+    rest = select(old.replace(padded_cells=None), new.replace(padded_cells=None), condition)
+    return rest.replace(padded_cells=padded)
+
+
+def _at(padded: Array, positions: Array, margin: int) -> Any:
+    return jnp.asarray(padded).at[positions[..., 0] + margin, positions[..., 1] + margin]
+
+
+def _write_at_once(margin: int, writes: _Writes) -> Array:
+    padded, positions, cells = writes
+    written: Array = _at(padded, positions, margin).set(cells, unique_indices=True, **_IN_BOUNDS)
+    return written
+
+
+def _write_several(margin: int, writes: _Writes) -> Array:
+    """One at a time on a CPU, where XLA cannot compile a step with a scatter in it as one kernel."""
+
+    def write_one(padded: Array, one: tuple[Array, Array]) -> tuple[Array, None]:
+        return _write_at_once(margin, (padded, *one)), None
+
+    def in_turn(writes: _Writes) -> Array:
+        return lax.scan(write_one, writes[0], writes[1:], unroll=8)[0]
+
+    def in_batch(size: int, batched: Any, writes: _Writes) -> Array:
+        ways = {Schedule.CPU: in_turn, Schedule.ACCELERATOR: partial(_write_at_once, margin)}
+        return scheduled(lambda schedule: jax.vmap(ways[schedule])(with_batch_axis(size, batched, writes)))
+
+    written: Array = with_batch_rule(in_turn, in_batch)(writes)
+    return written
