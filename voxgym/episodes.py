@@ -11,6 +11,7 @@ import numpy as np
 from jax import Array
 from numpy.typing import NDArray
 
+from voxgym.core import checks
 from voxgym.core.draws import raw
 from voxgym.core.files import FilePath, replace_file
 from voxgym.envs.base import AnyEnvironment
@@ -56,18 +57,18 @@ def load_episode(path: FilePath, env: AnyEnvironment, params: GridParams | None 
         ValueError: if the file is damaged, or is from another id, other keywords or a newer format.
     """
     task = _gridworld(env)
-    with fields.located(os.fspath(path)):
+    with checks.located(os.fspath(path)):
         record = _checked_header(files.load_json(path), env.name)
         shapes = jax.eval_shape(lambda: task.reset(jax.random.key(0), params)[1])
         state = _read_state(record, shapes)
         if isinstance(state, WorldSetState):
-            fields.integer(
+            checks.integer(
                 int(state.goal_index), "goal_index", 0, len(env.params_or_default(params).goals) - 1
             )
         for name, value in _rules(task, state, params).items():
             if record.get(name) != value:
                 raise ValueError(
-                    f"it was saved with {name} {fields.shown(record.get(name))}, and this env has {value!r}"
+                    f"it was saved with {name} {checks.shown(record.get(name))}, and this env has {value!r}"
                 )
         key = None if record.get("key") is None else _array(record, "key", (2,), np.dtype(np.uint32))
         return SavedEpisode(state, key)
@@ -100,9 +101,9 @@ def _checked_header(data: Any, env_id: str) -> Mapping[str, Any]:
     if not isinstance(data, dict) or data.get("format") != FORMAT:
         raise ValueError(f'this is not a saved episode, whose "format" is "{FORMAT}"')
     record = fields.record(data, "the episode", required=("version", "id", "mission"))
-    fields.format_version(record["version"], VERSION)
+    checks.format_version(record["version"], VERSION)
     if record["id"] != env_id:
-        raise ValueError(f"it is an episode of {fields.shown(record['id'])}, not of {env_id!r}")
+        raise ValueError(f"it is an episode of {checks.shown(record['id'])}, not of {env_id!r}")
     return record
 
 
@@ -118,11 +119,11 @@ def _read_state(record: Mapping[str, Any], shapes: GridState) -> GridState:
         raise ValueError(
             f"agent_pos and landmarks must lie on the map of {size[0]} rows and {size[1]} columns"
         )
-    fields.integer(int(arrays["agent_dir"]), "agent_dir", 0, 3)
-    fields.integer(int(arrays["step_count"]), "step_count", 0, 2**31 - 2)
+    checks.integer(int(arrays["agent_dir"]), "agent_dir", 0, 3)
+    checks.integer(int(arrays["step_count"]), "step_count", 0, 2**31 - 2)
     if not all(map(cells.is_valid, np.unique(np.append(things, arrays["carrying"])).tolist())):
         raise ValueError("cells or carrying holds a number that is not a cell")
-    mission = encode_mission(fields.text(record["mission"], "mission"), shapes.mission.shape[0])
+    mission = encode_mission(checks.text(record["mission"], "mission"), shapes.mission.shape[0])
     if mission.shape != shapes.mission.shape:
         raise ValueError("its mission is longer than this env has room for")
     padded = np.pad(things, shapes.margin, constant_values=GREY_WALL)
@@ -135,5 +136,5 @@ def _array(
     values = np.array(record.get(name), object)
     if values.shape != shape and (values.size or math.prod(shape)):
         raise ValueError(f"{name} has shape {values.shape}, and this env needs {shape}")
-    fields.integers(values.ravel().tolist(), name, int(np.iinfo(dtype).min), int(np.iinfo(dtype).max))
+    checks.integers(values.ravel().tolist(), name, int(np.iinfo(dtype).min), int(np.iinfo(dtype).max))
     return values.astype(dtype).reshape(shape)

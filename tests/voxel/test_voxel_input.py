@@ -118,7 +118,7 @@ BODY = [[0, 3, 4], [2, 1, 0]]
     [
         "0 3 4\n2 1 0",
         "\ufeff0,3,4\r\n2,1,0\r\n,,\r\n",
-        '"0";"3";"4";\n"2";"1";"0";\n',
+        'sep=;\n"0";"3";"4";\n"2";"1";"0";\n',
         "0\t3\t4\n\n2\t1\t0\n",
         "# my robot\n  0,  3, 4  # head\n  2, 1, 0\n",
         "[[0. 3. 4.]\n [2. 1. 0.]]",
@@ -146,6 +146,7 @@ def test_a_body_saved_by_numpy(body, tmp_path):
         ("3 4\n3", "line 2: it has 1 voxels and the first row has 2"),
         ("3,,4\n3,3,3", "line 1: .*0 for an empty voxel"),
         ("\t3\t4\n\t3\t3", "line 1: .*0 for an empty voxel"),
+        ("#N/A,3\n3,3", "line 1: .*numbers"),
         ("3,0;4,0", "line 1: .*numbers"),
         ("[[3, 4], [2, 1", "its brackets"),
         ("3 9", "the body holds the unknown voxel type 9"),

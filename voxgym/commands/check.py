@@ -4,10 +4,11 @@ import click
 
 from voxgym import registry
 from voxgym.commands.errors import USER_ERRORS, one_line
+from voxgym.core import checks
 from voxgym.envs.gridworld.solver.survey import solvability
 from voxgym.envs.voxel.robots import is_plain_terrain
 from voxgym.envs.voxel.user_world import GOALS
-from voxgym.worlds import EvoWorld, fields
+from voxgym.worlds import EvoWorld
 from voxgym.worlds.files import read_limited
 from voxgym.worlds.playable import parse_world
 
@@ -31,7 +32,7 @@ def check(files: tuple[str, ...], fix: bool) -> None:
 
 
 def _check(path: str, fix: bool) -> str:
-    with fields.located(path):
+    with checks.located(path):
         content = read_limited(path)
         try:
             world, is_short = parse_world(content, path, grow=False), False
@@ -43,7 +44,7 @@ def _check(path: str, fix: bool) -> str:
     if is_short:
         world.to_json(path, keep_metadata=True)
         outcome = f"fixed, grid_height is now {world.grid_height}"
-    with fields.located(f"{path}: {outcome}, but" if is_short else path):
+    with checks.located(f"{path}: {outcome}, but" if is_short else path):
         if world.is_gridworld:
             return f"{outcome} (gridworld, {world.grid_width} x {world.grid_height}), {_solved(world)}"
         _check_voxel_world(world)
@@ -60,6 +61,6 @@ def _solved(world: EvoWorld) -> str:
 def _check_voxel_world(world: EvoWorld) -> None:
     """Plain terrain promises nothing. A world that states a task or holds a robot must be playable."""
     if world.task is not None and world.task.goal is not None:
-        fields.word(world.task.goal, "task.goal", GOALS)
+        checks.word(world.task.goal, "task.goal", GOALS)
     if not is_plain_terrain(world):
         registry.make("VoxelWorld-v0", world=world)

@@ -10,6 +10,7 @@ from jax import Array
 
 from voxgym import registry
 from voxgym.adapters.seeding import first_key
+from voxgym.core import checks
 from voxgym.core.draws import split
 from voxgym.core.tracing import typed_jit
 from voxgym.designer import scenes
@@ -19,7 +20,7 @@ from voxgym.envs.base import AnyEnvironment
 from voxgym.envs.voxel.gait import Wave
 from voxgym.envs.voxel.robots import robot_of
 from voxgym.rollout import Policy
-from voxgym.worlds import EvoWorld, fields
+from voxgym.worlds import EvoWorld
 
 _FAILURES = {"blew_up": "the simulation blew up", "self_collision": "the robot folded into itself"}
 
@@ -65,7 +66,7 @@ class Run:
         if self._policy:
             action, self._memory = _act(self._policy, action_key, self._obs, self._memory)
         else:
-            action = np.int32(fields.integer(action, "action", 0, self._env.num_actions - 1))
+            action = np.int32(checks.integer(action, "action", 0, self._env.num_actions - 1))
         self._obs, self._state, reward, terminated, info = self._env.step_env(
             step_key, self._state, action, self._params
         )

@@ -13,6 +13,7 @@ from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 from werkzeug.serving import BaseWSGIServer, make_server
 
 from voxgym.commands.errors import USER_ERRORS, one_line
+from voxgym.core import checks
 from voxgym.designer import drawings, problems, starters
 from voxgym.designer.opened_file import ChangedOnDisk, OpenedFile
 from voxgym.designer.runs import Run
@@ -131,7 +132,7 @@ def _add_file_routes(app: Flask, file: OpenedFile | None, checkpoint: str | None
 def _add_drawing_routes(app: Flask) -> None:
     @app.post("/api/starter")
     def starter() -> Reply:
-        return {"drawing": drawings.to_drawing(starters.starter(fields.text(_body("name")["name"], "name")))}
+        return {"drawing": drawings.to_drawing(starters.starter(checks.text(_body("name")["name"], "name")))}
 
     @app.post("/api/mirror")
     def mirror() -> Reply:

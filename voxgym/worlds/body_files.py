@@ -16,6 +16,8 @@ from voxgym.worlds.playable import parse_world
 from voxgym.worlds.world import EvoWorld
 
 _MAX_TABLE_CHARACTERS = 2**22
+# A comment, which a spreadsheet's `#N/A` or `#REF!` is not; or the line in which it names its separator.
+_REMARK = re.compile(r"#(?!N/A|[A-Z/0]+[!?]).*|^sep=.$")
 _INNER_BRACKETS = re.compile(r"\[([^\[\]]*)\]")
 
 
@@ -28,12 +30,12 @@ def load_body(path: FilePath) -> EvoWorld | tuple[NDArray[Any], NDArray[Any] | N
         if suffix == ".npy":
             return load_npy(path, MAX_FILE_BYTES), None
         content = files.read_limited(path)
-        text = files.decode(content).strip()
-        if text.startswith("{") or (suffix == ".json" and not text.startswith("[")):
+        text = files.decode(content)
+        if (start := text.lstrip()[:1]) == "{" or (suffix == ".json" and start != "["):
             return parse_world(content, os.fspath(path))
         if len(text) > _MAX_TABLE_CHARACTERS:
             raise ValueError(f"it is too large for a body, at over {_MAX_TABLE_CHARACTERS} characters")
-        return _table(files.decode(content)), None
+        return _table(text), None
 
 
 def _named_arrays(arrays: dict[str, NDArray[Any]]) -> tuple[NDArray[Any], NDArray[Any] | None]:
@@ -47,7 +49,7 @@ def _named_arrays(arrays: dict[str, NDArray[Any]]) -> tuple[NDArray[Any], NDArra
 
 def _table(text: str) -> NDArray[np.float64]:
     """Reads numbers as `numpy.savetxt`, a spreadsheet or `print` writes them, one row on each line."""
-    lines = [line.partition("#")[0] for line in text.splitlines()]
+    lines = [_REMARK.sub("", line) for line in text.splitlines()]
     unit = "line"
     if (joined := " ".join(lines)).lstrip().startswith("["):
         if joined.count("[") != joined.count("]") or re.search(r"\w", _INNER_BRACKETS.sub("", joined)):

@@ -1,20 +1,42 @@
-"""Checks of single values. Each returns the clean value, or raises a one-line `ValueError`."""
+"""Checks of the fields of a world file: those of `core.checks`, and those of JSON objects."""
 
 import math
-import re
-import reprlib
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from numbers import Integral
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
+from voxgym.core.checks import (
+    all_integers,
+    flag,
+    format_version,
+    integer,
+    integers,
+    located,
+    refusal,
+    shown,
+    text,
+    word,
+)
 from voxgym.worlds.limits import MAX_JSON_DEPTH
 from voxgym.worlds.spelling import likely_key, meant_key
 
-_ABBREVIATOR = reprlib.Repr()
-_ABBREVIATOR.maxlevel = 2
-_ABBREVIATOR.maxstring = 80
-_SURROGATE = re.compile(r"[\ud800-\udfff]")
+__all__ = [
+    "RepeatedKey",
+    "all_integers",
+    "flag",
+    "format_version",
+    "integer",
+    "integers",
+    "json_copy",
+    "keyed_record",
+    "located",
+    "object_label",
+    "record",
+    "refusal",
+    "shown",
+    "text",
+    "unknown_keys",
+    "word",
+]
 
 
 class RepeatedKey(dict[str, Any]):
@@ -23,86 +45,9 @@ class RepeatedKey(dict[str, Any]):
     key: str
 
 
-def shown(value: object) -> str:
-    """Quotes a user's value in a message: short, and on one line."""
-    return _ABBREVIATOR.repr(value).replace("\n", " ")
-
-
-def refusal(field: str, accepted: str, value: object) -> ValueError:
-    """Makes the error for a field that holds something it does not accept."""
-    return ValueError(f"{field} must be {accepted}, not {shown(value)}")
-
-
-@contextmanager
-def located(place: str | None) -> Iterator[None]:
-    """Starts the message of a `ValueError` raised inside with `place`, if there is one."""
-    try:
-        yield
-    except ValueError as error:
-        if place is None:
-            raise
-        raise ValueError(f"{place}: {error}") from None
-
-
 def object_label(name: object) -> str:
     """Names an object in a message."""
     return f"object {shown(name)}"
-
-
-def _is_integer_type(kind: type) -> bool:
-    return kind is int or (kind is not bool and issubclass(kind, Integral))
-
-
-def integer(value: Any, field: str, low: int, high: int) -> int:
-    """Accepts an integer from `low` to `high`, inclusive. Booleans and floats are not integers."""
-    if not _is_integer_type(type(value)) or not low <= value <= high:
-        raise refusal(field, f"an integer from {low} to {high}", value)
-    return int(value)
-
-
-def format_version(value: Any, newest: int) -> int:
-    """Accepts the version of a stored file that this release can read."""
-    if (version := integer(value, "version", 1, 2**31)) > newest:
-        raise ValueError(
-            f"its format version is {version}, and this voxgym reads up to {newest}; upgrade voxgym"
-        )
-    return version
-
-
-def flag(value: Any, field: str) -> bool:
-    """Accepts true or false, and nothing that merely counts as one."""
-    if not isinstance(value, bool):
-        raise refusal(field, "true or false", value)
-    return value
-
-
-def all_integers(values: Sequence[Any]) -> bool:
-    """Tells whether `values` are all integers, without a Python step per value."""
-    return all(map(_is_integer_type, set(map(type, values))))
-
-
-def integers(values: Any, field: str, low: int, high: int) -> Sequence[int]:
-    """Accepts a list of integers from `low` to `high`, inclusive."""
-    if not isinstance(values, list | tuple):
-        raise refusal(field, "a list of integers", values)
-    if values and not (all_integers(values) and low <= min(values) and max(values) <= high):
-        for at, value in enumerate(values):
-            integer(value, f"{field}[{at}]", low, high)
-    return values
-
-
-def text(value: Any, field: str) -> str:
-    """Accepts a string that can be encoded; JSON's escapes can spell ones that cannot."""
-    if not isinstance(value, str) or _SURROGATE.search(value):
-        raise refusal(field, "a string of Unicode text", value)
-    return str(value)
-
-
-def word(value: Any, field: str, accepted: Collection[str]) -> str:
-    """Accepts one of the `accepted` words in any letter case, and returns it in lower case."""
-    if not isinstance(value, str) or value.lower() not in accepted:
-        raise refusal(field, f"one of {', '.join(accepted)}", value)
-    return value.lower()
 
 
 def record(value: Any, field: str, required: Sequence[str] = ()) -> Mapping[str, Any]:

@@ -32,8 +32,12 @@ def _is_indentation(margin: str, drawn: list[str], is_quoted: bool, closing: str
         return is_usual or "\t" in margin
     if all(line[len(margin)] == _WALL for line in drawn):
         return True  # Nothing could reach them.
-    raise ValueError(
-        "the left column of the map is all spaces, which could be indentation or empty cells; "
+    raise _blank_column("left", "indentation")
+
+
+def _blank_column(side: str, other_meaning: str) -> ValueError:
+    return ValueError(
+        f"the {side} column of the map is all spaces, which could be {other_meaning} or empty cells; "
         "remove them, or write '.' for an empty cell"
     )
 
@@ -42,8 +46,8 @@ def _rectangle(lines: list[str]) -> list[str]:
     drawn = [line for line in lines if line.strip()]
     width, longest = max(len(line.rstrip()) for line in drawn), max(map(len, drawn))
     is_walled = all(line[width - 1 : width] == _WALL for line in drawn)
-    if all(len(line) == longest for line in drawn) and not is_walled:
-        width = longest
+    if longest > width and all(len(line) == longest for line in drawn) and not is_walled:
+        raise _blank_column("right", "stray spaces")
     # An outer line of spaces is a row if it is as long as one.
     kept = [at for at, line in enumerate(lines) if line.strip() or len(line) in (width, longest)]
     rows = [line[:width] for line in lines[kept[0] : kept[-1] + 1]]

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from voxgym.core import checks
 from voxgym.softbody import Shape, has_actuator
 from voxgym.softbody.bodies import checked_robot
 from voxgym.worlds import CONTRACTILE, EvoWorld, Task, WorldObject, fields
@@ -64,12 +65,12 @@ def place_robots(body: Any, connections: Any, spawn: tuple[int, int], others: Se
     if connections is None:
         connections = [None] * len(body)
     if not _is_filled_list(connections) or len(connections) != len(body):
-        raise fields.refusal(
+        raise checks.refusal(
             "connections", f"a list with an entry for each of {len(body)} bodies", connections
         )
     robots = []
     for index, (one, links) in enumerate(zip(body, connections, strict=True)):
-        with fields.located(f"body {index}"):
+        with checks.located(f"body {index}"):
             robots.append(_place(one, links, spawn, taken))
     return robots
 
@@ -83,7 +84,7 @@ def _place(body: Any, connections: Any, spawn: tuple[int, int], taken: dict[tupl
         if connections is not None:
             raise ValueError("body is a pair (body, connections), so connections= must be left out")
         body, connections = body
-    with fields.located(file):
+    with checks.located(file):
         robot = checked_robot(body, connections, *spawn)
     for x, y in robot.cells(*np.nonzero(robot.types)).T.tolist():
         if (x, y) in taken:
@@ -112,7 +113,7 @@ def robot_of(world: EvoWorld) -> WorldObject | None:
         return world.objects[world.task.robot]
     robots = [obj for obj in world.objects.values() if has_actuator(obj.types)]
     if len(robots) > 1:
-        names = fields.shown([robot.name for robot in robots])
+        names = checks.shown([robot.name for robot in robots])
         raise ValueError(f"the world has several robots, {names}; name the controlled one in task.robot")
     return robots[0] if robots else None
 
@@ -127,7 +128,7 @@ def _load(source: Any) -> tuple[Any, Any]:
     if isinstance(source, str | os.PathLike):
         if not isinstance(loaded := load_body(source), EvoWorld):
             return loaded
-        with fields.located(os.fspath(source)):
+        with checks.located(os.fspath(source)):
             return _load(loaded)
     robot = robot_of(source) if isinstance(source, EvoWorld) else source
     if robot is None:

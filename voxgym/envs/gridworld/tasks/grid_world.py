@@ -8,7 +8,7 @@ import jax.numpy as jnp
 from jax import Array
 from jax.typing import ArrayLike
 
-from voxgym.core import draws
+from voxgym.core import checks, draws
 from voxgym.envs import keywords, spaces
 from voxgym.envs.base import Info
 from voxgym.envs.gridworld.compiler import compile_gridworld
@@ -16,7 +16,7 @@ from voxgym.envs.gridworld.env import GridEnv
 from voxgym.envs.gridworld.rules import RULES, Mixed, Rules
 from voxgym.envs.gridworld.state import GridParams, GridState
 from voxgym.envs.gridworld.world_set import Member, WorldSet, WorldSetState, stack
-from voxgym.worlds import EvoWorld, Task, fields
+from voxgym.worlds import EvoWorld, Task
 from voxgym.worlds.playable import WorldLike, open_world
 from voxgym.worlds.shipped import shipped_world
 
@@ -85,17 +85,17 @@ class GridWorld(GridEnv):
     def _stack(self, world: Any, like: WorldSet | None) -> WorldSet:
         is_set = isinstance(world, list | tuple)
         if is_set and not world:
-            raise fields.refusal("world", "at least one world", world)
+            raise checks.refusal("world", "at least one world", world)
         members = []
         for index, one in enumerate(world if is_set else [world]):
-            with fields.located(f"world[{index}]" if is_set else None):
+            with checks.located(f"world[{index}]" if is_set else None):
                 members.append(self._member(one))
         exact = not is_set if like is None else not isinstance(self.world, list | tuple)
         return stack(members, exact=exact, like=like)
 
     def _member(self, world: Any) -> Member:
         if not isinstance(world, EvoWorld | str | os.PathLike):
-            raise fields.refusal("world", "a path, an EvoWorld or a list of them", world)
+            raise checks.refusal("world", "a path, an EvoWorld or a list of them", world)
         world = open_world(world)
         params = compile_gridworld(world).replace(**self.overrides())
         return Member(params, (world.task or Task()).goal or "reach")
