@@ -9,7 +9,6 @@ import pytest
 from playwright.sync_api import expect
 
 from voxgym import EvoWorld
-from voxgym.core.tracing import pytree
 from voxgym.envs.voxel.gait import Wave
 from voxgym.softbody.constants import VOXEL
 
@@ -89,27 +88,16 @@ def test_a_robot_is_drawn_moves_and_is_made_by_gymnasium(design):
     assert sum(rewards) == pytest.approx(travelled, rel=0.2)
 
 
-@pytree
-class Onward:
-    def first_memory(self):
-        return None
-
-    def act(self, key, obs, memory):
-        return np.int32(FORWARD), None
-
-
-def test_a_checkpoint_plays_or_is_refused_with_the_reason(design, monkeypatch):
+def test_a_checkpoint_plays_or_is_refused_with_the_reason(design):
+    EvoWorld.from_ascii("LLLG\nLLL.\n>...\nLLLL", task={"max_steps": 12}).to_json("corner.json")
     Path("agent.npz").write_text("not a checkpoint")
-    user = design(checkpoint="agent.npz")
-    user.start_from("Gridworld")
-    user.click("Goal")
-    user.drag((4, 7))
+    user = design("corner.json", checkpoint="agent.npz")
     user.click("Run")
-    expect(user.verdict).to_contain_text("agent.npz: this is not a voxgym checkpoint")
+    expect(user.verdict).to_contain_text("agent.npz: it is damaged")
 
-    # Training a real one would add its compile time to every run of the tests.
-    monkeypatch.setattr("voxgym.train.checkpoints.load_policy", lambda path, env, params: Onward())
+    # The agent was trained on this world, and its logits scaled up so that it always takes its best action.
+    shutil.copy(Path(__file__).parent / "fixtures" / "corner.npz", "agent.npz")
     user.press("r")
-    expect(user.verdict).to_contain_text("Won at step 3")
+    expect(user.verdict).to_contain_text("Won at step 6")
     user.click("Keyboard")
-    expect(user.field("Step")).to_have_text("0 of 432")
+    expect(user.field("Step")).to_have_text("0 of 12")
