@@ -1,10 +1,14 @@
 import gc
 import os
 import time
+from collections import Counter
 
 import jax
 import pytest
 from hypothesis import HealthCheck, settings
+
+from voxgym.envs.gridworld.ids import GRIDWORLD_IDS
+from voxgym.envs.voxel.ids import EVOGYM_IDS
 
 os.environ["SDL_VIDEODRIVER"] = "dummy"
 os.environ["VOXGYM_NO_CACHE"] = "1"  # Commands must not fill the user's own cache.
@@ -18,13 +22,34 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+# One id of each gridworld task, and a voxel task for each kind of scene.
+REPRESENTATIVE_IDS = {
+    *{entry.task: name for name, entry in GRIDWORLD_IDS.items()}.values(),
+    *("Walker-v0", "BridgeWalker-v0", "BidirectionalWalker-v0", "Carrier-v0", "Catcher-v0", "Climber-v0"),
+    *("Hurdler-v0", "Traverser-v0", "AreaMaximizer-v0", "VoxelWorld-v0"),
+}
+
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Sends all tests of one id to one worker, which then compiles its programs once."""
-    for item in items:
-        if env_id := getattr(item, "callspec", None) and item.callspec.params.get("env_id"):
-            item.add_marker(pytest.mark.xdist_group(env_id))
+    """Sends all tests of one id to one worker, which then compiles its programs once.
+
+    Of a test that runs for every id of a family, the cases for all but the representative ids are slow.
+    """
+    ids = {item: _id_of(item) for item in items}
+    distinct = {(item.path, item.originalname, name) for item, name in ids.items() if name}
+    cases = Counter(case[:2] for case in distinct)
+    for item in filter(ids.get, items):
+        if "env_id" in item.callspec.params:
+            item.add_marker(pytest.mark.xdist_group(ids[item]))
+        if cases[item.path, item.originalname] >= len(EVOGYM_IDS) and ids[item] not in REPRESENTATIVE_IDS:
+            item.add_marker(pytest.mark.slow)
+
+
+def _id_of(item):
+    params = item.callspec.params if hasattr(item, "callspec") else {}
+    name = params.get("env_id") or params.get("task")
+    return name if isinstance(name, str) else None
 
 
 _cleared_at = time.monotonic()
