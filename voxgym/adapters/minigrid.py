@@ -9,6 +9,9 @@ from voxgym.envs.gridworld import cells
 from voxgym.envs.gridworld.export import Snapshot, to_world
 from voxgym.worlds import DOOR_STATES, Entity, EvoWorld, Task
 
+_ENV_METHODS = ("step", "_reward", "gen_obs", "gen_obs_grid", "get_view_exts", "front_pos", "dir_vec")
+_OBJECT_METHODS = ("can_overlap", "can_pickup", "can_contain", "see_behind", "toggle", "encode")
+
 
 class _Aim(NamedTuple):
     """What a MiniGrid task's own `step` looks for."""
@@ -18,19 +21,26 @@ class _Aim(NamedTuple):
     landmarks: tuple[Any, ...] = ()  # MiniGrid's objects
 
 
-def from_minigrid(env: Any, goal: str | None = None) -> EvoWorld:
+def from_minigrid(env: Any, goal: str | None = None, *, agent_view_size: int = 7) -> EvoWorld:
     """The level that a MiniGrid env is playing, as a world that `GridWorld-v0` plays the same way.
 
     Args:
         env: a MiniGrid env that has been reset, with or without wrappers.
-        goal: "reach", for an env with a `step` of its own, whose rules cannot be read from it.
+        goal: "reach", to import the level without the rules of an env that has a `step`, a `_reward` or
+            an observation of its own, which cannot be read from it.
+        agent_view_size: the one that the world will be played with. A world does not hold it.
 
     Raises:
-        ValueError: if the env has not been reset, or its rules are unknown and `goal` is not given.
+        ValueError: if the env has not been reset, or the world would play differently.
     """
     env = env.unwrapped
     if env.agent_pos is None:
         raise ValueError("reset the MiniGrid env before importing its level")
+    if env.agent_view_size != agent_view_size:
+        raise ValueError(
+            f"the env has a view size of {env.agent_view_size}, which a world does not hold; "
+            f"pass agent_view_size={env.agent_view_size} both to from_minigrid and to make"
+        )
     aim = _aim(env) if goal is None else _Aim(goal)
     things = env.grid.grid
 
@@ -50,17 +60,39 @@ def from_minigrid(env: Any, goal: str | None = None) -> EvoWorld:
 
 
 def _entity(thing: Any, aim: _Aim) -> Entity:
+    if (own := _own_behaviour(thing, _OBJECT_METHODS)) or thing.type != _standard_class(
+        thing
+    ).__name__.lower():
+        raise ValueError(
+            f"the level holds a {type(thing).__name__}, which has its own `{own or 'type'}`; "
+            "only MiniGrid's own objects can be imported"
+        )
     state = DOOR_STATES[thing.encode()[2]] if thing.type == "door" else None
     content = None if thing.contains is None else _entity(thing.contains, aim)
     return Entity(thing.type, thing.color, state, contains=content, target=bool(aim.is_target(thing)) or None)
+
+
+def _standard_class(thing: Any) -> type:
+    return next((cls for cls in type(thing).__mro__ if cls.__module__.startswith("minigrid.")), object)
+
+
+def _own_behaviour(thing: Any, methods: tuple[str, ...]) -> str | None:
+    """The first of the methods that a subclass, or an assignment, has replaced."""
+    standard = _standard_class(thing)
+    replaced = (
+        name
+        for name in methods
+        if name in vars(thing) or getattr(type(thing), name, None) is not getattr(standard, name, None)
+    )
+    return next(replaced, None)
 
 
 def _aim(env: Any) -> _Aim:
     def looks_like(kind: str, color: str) -> Callable[[Any], bool]:
         return lambda thing: (thing.type, thing.color) == (kind, color)
 
-    owner = next(cls for cls in type(env).__mro__ if "step" in vars(cls))
-    match owner.__name__ if owner.__module__.startswith("minigrid.") else None:
+    own = _own_behaviour(env, _ENV_METHODS)
+    match None if own else next(cls for cls in type(env).__mro__ if "step" in vars(cls)).__name__:
         case "MiniGridEnv":
             return _Aim("reach")
         case "DynamicObstaclesEnv":
@@ -86,6 +118,6 @@ def _aim(env: Any) -> _Aim:
             ends = (env.success_pos, env.failure_pos)
             return _Aim("match", landmarks=tuple(env.grid.get(x, 2 * y - env.height // 2) for x, y in ends))
     raise ValueError(
-        f"{owner.__name__} has rules of its own in `step`, which cannot be imported; "
+        f"{type(env).__name__} has rules of its own in `{own or 'step'}`, which cannot be imported; "
         'pass goal="reach" to import the level without them'
     )
