@@ -96,5 +96,5 @@ __all__ = [
     "save_episode",
 ]
 
-for _id, _entry in REGISTRY.items():
-    register_with_gymnasium(_id, _entry.task)
+for _id in REGISTRY:
+    register_with_gymnasium(_id)

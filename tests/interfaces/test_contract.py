@@ -113,3 +113,63 @@ print(backends_are_initialized(), slow & set(sys.modules))"""
 def test_an_unknown_id_suggests_close_ones(typo):
     with pytest.raises(ValueError, match="did you mean MiniGrid-DoorKey-8x8-v0"):
         voxgym.make(typo)
+
+
+@pytest.mark.parametrize("name", ["MiniGrid-Empty-5x5-v0", "Walker-v0"])
+@pytest.mark.parametrize(
+    ("key", "cause"),
+    [
+        (lambda: jax.random.split(jax.random.key(0), 4), r"batch of shape \(4,\).*jax.vmap"),
+        (lambda: np.zeros((2, 2), np.uint32), r"batch of shape \(2,\).*jax.vmap"),
+        (lambda: 0, r"such as jax.random.key\(0\), not 0"),
+        (lambda: None, "not None"),
+        (lambda: np.zeros(2), r"not float64\[2\]"),
+    ],
+)
+def test_anything_but_one_key_is_refused(name, key, cause):
+    env, _ = voxgym.make(name)
+    for call in (env.reset, lambda key: env.step(key, None, 0), lambda key: env.step_env(key, None, 0)):
+        with pytest.raises(ValueError, match=cause):
+            call(key())
+
+
+def test_a_pure_step_takes_one_action():
+    env, _ = voxgym.make("MiniGrid-Empty-5x5-v0")
+    key = np.zeros(2, np.uint32)
+    state = jax.eval_shape(env.reset, key)[1]
+    assert jax.eval_shape(env.step, key, state, np.array([2]))[1].agent_dir.shape == ()
+    with pytest.raises(ValueError, match=r"shape \(\), not \(4,\)"):
+        jax.eval_shape(env.step, key, state, np.arange(4))
+
+
+@pytest.mark.parametrize("name", ["MiniGrid-DoorKey-5x5-v0", "GridWorld-v0", "BidirectionalWalker-v0"])
+def test_the_callers_jax_settings_do_not_matter(name):
+    env, params = voxgym.make(name)
+    space = env.action_space(params)
+
+    def play(key):
+        return env.step(key, env.reset(key)[1], space.sample(key))[0]
+
+    with jax.default_prng_impl("rbg"), jax.numpy_dtype_promotion("strict"):
+        keys = jax.random.split(jax.random.key(0), 3)
+        assert len(jax.tree.leaves(jax.eval_shape(jax.vmap(play), keys))[0]) == 3
+
+
+def test_the_callers_jax_settings_do_not_matter_under_gymnasium():
+    with jax.default_prng_impl("rbg"), jax.numpy_dtype_promotion("strict"):
+        env = make("MiniGrid-Empty-5x5-v0", size=23, render_mode="rgb_array", tile_size=2)
+        env.reset(seed=0)
+        assert (env.step(1)[0]["direction"], env.render().shape) == (1, (46, 46, 3))
+
+
+@pytest.mark.parametrize("name", ["GridWorld-v0", pytest.param("Walker-v0", marks=pytest.mark.slow)])
+def test_playing_and_drawing_one_env_start_no_backend_of_jax(name):
+    script = f"""
+import gymnasium
+from jax._src.xla_bridge import backends_are_initialized
+env = gymnasium.make("voxgym:voxgym/{name}", render_mode="rgb_array").unwrapped
+env.reset(), env.step(env.action_space.sample()), env.render()
+if hasattr(env, "grid"):
+    env.max_steps, env.get_frame(), env.gen_obs_grid(), env.to_world()
+print(backends_are_initialized())"""
+    assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "False\n"

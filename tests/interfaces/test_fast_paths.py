@@ -2,51 +2,53 @@
 
 import pickle
 import re
-from contextlib import contextmanager
 
 import gymnasium
 import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
+from compilations import compilations
 
 import voxgym
-from voxgym.adapters.copies import Copy
+from voxgym.adapters import jax_internals
 from voxgym.adapters.packing import Packing, Shapes
-from voxgym.adapters.programs import mesh_for, programs
+from voxgym.core.platforms import stored
 from voxgym.envs.gridworld.env import GridEnv
 from voxgym.envs.gridworld.rounding import rounded_reciprocal
 from voxgym.envs.gridworld.tasks.empty import Empty
 from voxgym.registry import REGISTRY
 
 FETCH = "voxgym/MiniGrid-Fetch-5x5-N2-v0"
+FREE_OPERATIONS = ("parameter", "constant", "bitcast", "tuple", "get-tuple-element")
 ONE_ID_A_TASK = {entry.task: name for name, entry in REGISTRY.items() if issubclass(entry.task, GridEnv)}
 
 
-def are_one_kernel(env, params):
-    action = jax.ShapeDtypeStruct((), env.action_space(params).dtype)
-    return [
-        program.takes_row_alone
-        for program in programs(Copy(env.program), action, Shapes.of(params), None, mesh_for(env, 1))[1:]
-    ]
+@pytest.fixture(autouse=True)
+def _needs_a_tested_jax(request):
+    if "kernel" in request.node.name and jax.__version_info__[:2] not in jax_internals.TESTED:
+        pytest.skip("this jax takes the plain path")
 
 
-@contextmanager
-def compilations():
-    names = []
+def launches(program, form):
+    """The operations that XLA dispatches one by one, in the program that it compiled."""
+    if not program.takes_row_alone:
+        return None
+    row = jax.ShapeDtypeStruct((sum(packing.size for packing in form.inputs),), np.uint8)
+    entry = program.call.lower(row).compile().as_text().split("\nENTRY ")[1]
+    return [name for name in re.findall(r"[]})] ([a-z-]+)\(", entry) if name not in FREE_OPERATIONS]
 
-    def listen(event, duration, **details):
-        if event.endswith("backend_compile_duration"):
-            names.append(details["fun_name"])
 
-    jax.monitoring.register_event_duration_secs_listener(listen)
-    yield names
-    jax.monitoring.unregister_event_duration_listener(listen)
+def are_one_kernel(env_id):
+    env = gymnasium.make(gymnasium.registry[f"voxgym/{env_id}"]).unwrapped
+    env.reset(seed=0)
+    programs = env._runner._programs
+    return [launches(program, programs.form) == ["call"] for program in (programs.reset, programs.step)]
 
 
 @pytest.mark.parametrize("env_id", ONE_ID_A_TASK.values())
 def test_one_gridworld_is_one_kernel(env_id):
-    assert are_one_kernel(*voxgym.make(env_id)) == [True, True]
+    assert are_one_kernel(env_id) == [True, True]
 
 
 def test_a_task_that_sorts_runs_as_many_kernels():
@@ -56,7 +58,7 @@ def test_a_task_that_sorts_runs_as_many_kernels():
 
     voxgym.register("Sorting-v0", Sorting, size=5)
     try:
-        assert are_one_kernel(*voxgym.make("Sorting-v0")) == [False, True]
+        assert are_one_kernel("Sorting-v0") == [False, True]
         env = gymnasium.make("voxgym/Sorting-v0")
         assert (env.reset(seed=0)[0]["direction"], env.step(1)[0]["direction"]) == (1, 2)
     finally:
@@ -138,7 +140,7 @@ def test_a_second_env_compiles_nothing(count):
             env.step(env.action_space.sample())
         return names
 
-    assert play(FETCH, agent_view_size=3, max_steps=30)
+    assert len(play(FETCH, agent_view_size=3, max_steps=30)) == 2
     assert play(FETCH, agent_view_size=3, max_steps=30) == []
     assert play(FETCH, agent_view_size=3, max_steps=31) == []
     play("voxgym/GridWorld-v0", world=voxgym.EvoWorld.from_ascii(">..G"))
@@ -151,6 +153,17 @@ def test_a_rough_reciprocal_is_rounded_exactly(error):
     values = np.concatenate([limits, 10 * limits])
     rough = ((1 / values).view(np.int32) + error).view(np.float32)
     np.testing.assert_array_equal(jax.jit(rounded_reciprocal)(values, rough), 1 / values)
+
+
+def test_a_cpu_computes_what_is_stored_only_once():
+    def products(keep):
+        def function(x):
+            cubes = keep(x * x * x)
+            return cubes[1:] + cubes[:-1], cubes[::2] - 1
+
+        return jax.jit(function).lower(np.ones(64, np.int32)).compile().as_text().count(" multiply(")
+
+    assert products(stored) == 2 < products(lambda x: x)
 
 
 @pytest.mark.parametrize("env_id", ["MiniGrid-Dynamic-Obstacles-5x5-v0", "Walker-v0"])

@@ -4,6 +4,8 @@ from typing import Any
 
 import gymnasium
 
+from voxgym.adapters import forks  # noqa: F401  It must see every fork.
+from voxgym.adapters.time_limits import SelfLimitedSpec, usual_limit
 from voxgym.envs.base import AnyEnvironment
 from voxgym.envs.entry import Entry
 from voxgym.envs.gridworld.env import GridEnv
@@ -14,15 +16,23 @@ def register(env_id: str, task: type[AnyEnvironment], **keywords: Any) -> None:
     """Gives a task of your own an id, for `voxgym.make` and, with the prefix `voxgym/`, for Gymnasium."""
     if env_id in REGISTRY:
         raise ValueError(f"the id {env_id!r} is taken")
-    register_with_gymnasium(env_id, task)
     REGISTRY[env_id] = Entry(task, keywords)
+    try:
+        register_with_gymnasium(env_id)
+    except gymnasium.error.Error:
+        del REGISTRY[env_id]
+        raise
 
 
-def register_with_gymnasium(env_id: str, task: type[AnyEnvironment]) -> None:
-    single = "gymnasium_gridworld:GridworldEnv" if issubclass(task, GridEnv) else "gymnasium_env:SingleEnv"
-    gymnasium.register(
-        f"{NAMESPACE}/{env_id}",
-        entry_point=f"voxgym.adapters.{single}",
-        vector_entry_point="voxgym.adapters.gymnasium_vector:BatchedEnv",
-        kwargs={"env_id": env_id},
-    )
+def register_with_gymnasium(env_id: str) -> None:
+    is_gridworld = issubclass(REGISTRY[env_id].task, GridEnv)
+    single = "gymnasium_gridworld:GridworldEnv" if is_gridworld else "gymnasium_env:SingleEnv"
+    name = f"{NAMESPACE}/{env_id}"
+    entries: dict[str, Any] = {
+        "entry_point": f"voxgym.adapters.{single}",
+        "vector_entry_point": "voxgym.adapters.gymnasium_vector:BatchedEnv",
+        "kwargs": {"env_id": env_id},
+    }
+    gymnasium.register(name, **entries)
+    if limit := usual_limit(env_id):
+        gymnasium.registry[name] = SelfLimitedSpec(name, max_episode_steps=limit, **entries)

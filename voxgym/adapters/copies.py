@@ -9,7 +9,7 @@ from voxgym.adapters.seeding import next_key
 from voxgym.envs.base import AnyEnvironment, Info, Observation
 
 
-class Episode(NamedTuple):
+class Progress(NamedTuple):
     """What is kept from one call to the next."""
 
     chain: Any  # u32[2], the keys to come
@@ -40,13 +40,13 @@ class Copy:
     restarts_on_next_step: bool = False
     time_limit: int | None = None
 
-    def reset(self, episode: Episode, request: Request, params: Any) -> tuple[Episode, Observation]:
+    def reset(self, episode: Progress, request: Request, params: Any) -> tuple[Progress, Observation]:
         chain, key = next_key(episode.chain)
         state = self.env.restart_where(request.restart, key, episode.state, params)
         chain, ended = jnp.where(request.restart, chain, episode.chain), episode.ended & ~request.restart
-        return Episode(chain, state, ended), self.env.get_obs(state, params)
+        return Progress(chain, state, ended), self.env.get_obs(state, params)
 
-    def step(self, episode: Episode, request: Request, params: Any) -> tuple[Episode, Results]:
+    def step(self, episode: Progress, request: Request, params: Any) -> tuple[Progress, Results]:
         env, waited = self.env, episode.ended
         chain, key = next_key(episode.chain)
         _, state, reward, terminated, info = env.step_env(key, episode.state, request.action, params)
@@ -58,4 +58,4 @@ class Copy:
             reward = jnp.where(waited, 0, reward)
             terminated, truncated = terminated & ~waited, truncated & ~waited
         results = Results(env.get_obs(state, params), reward, terminated, truncated, info)
-        return Episode(chain, state, terminated | truncated), results
+        return Progress(chain, state, terminated | truncated), results

@@ -1,43 +1,76 @@
 """What Gymnasium's single and vector envs share."""
 
+import dataclasses
+from collections.abc import Collection
 from functools import cached_property
 from typing import Any
 
 import gymnasium
 import jax
-import jax.numpy as jnp
+import numpy as np
+from gymnasium.envs.registration import EnvSpec
 
 from voxgym import registry
-from voxgym.adapters.copies import Copy
+from voxgym.adapters import forks, time_limits
+from voxgym.adapters.copies import Copy, Progress
 from voxgym.adapters.gymnasium_spaces import Converter, converter
 from voxgym.adapters.rendering import Renderer
-from voxgym.adapters.runner import Runner
-from voxgym.envs.base import same_shapes
+from voxgym.adapters.runner import Job, Runner, start_runner
+from voxgym.envs.base import AnyEnvironment, same_shapes
+from voxgym.envs.voxel.env import VoxelEnv
+from voxgym.worlds import fields
+from voxgym.worlds.limits import MAX_STEPS
+
+# What users of MiniGrid and Evolution Gym assign to change the rules, besides the task's keywords.
+_COMPILED_IN = frozenset(("_reward", "_gen_grid", "gen_obs", "gen_obs_grid", "_max_episode_steps"))
 
 
 class Adapter:
-    """It makes no JAX array before the first reset.
+    """It makes no JAX array before the first reset."""
 
-    Attributes:
-        functional: the pure functions behind it.
-    """
+    _np_random: np.random.Generator | None
+    _spec: EnvSpec | None = None
+    _refused: Collection[str] = ()
+    _drawing_keywords: Collection[str] = ()
 
     def __init__(
         self,
         env_id: str,
         count: int | None,
+        max_episode_steps: int | None,
         render_mode: str | None,
         screen_size: int,
         keywords: dict[str, Any],
     ) -> None:
-        self.functional, self._params = registry.make(env_id, **keywords)
-        self.functional.check_num_envs(1 if count is None else count)
-        self._count = count
-        self._renderer = Renderer(self.functional, render_mode, screen_size)
-        self.render_mode, self.metadata = self._renderer.mode, self._renderer.metadata
-        self._actions = self.functional.action_space(self.params)
-        self._observations = self.functional.observation_space(self.params)
+        keywords = time_limits.with_limit(env_id, keywords, max_episode_steps)
+        self._functional, self._params = registry.make(env_id, **keywords)
+        self._functional.check_num_envs(1 if count is None else count)
+        self._count, self._copy = count, Copy(self._functional.program)
+        self._renderer = Renderer(self._functional, render_mode, screen_size)
+        self.metadata = self._renderer.metadata
+        self._actions = self._functional.action_space(self.params)
+        self._observations = self._functional.observation_space(self.params)
         self._runner: Runner | None = None
+        self._parked: Progress | None = None  # the episodes, while there is no runner
+        self._shares_generator = False
+        self._drawing_keywords = self._renderer.keywords
+        self._refused = _COMPILED_IN | {field.name for field in dataclasses.fields(self._functional)}
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name in self._drawing_keywords:
+            self._renderer.set(name, value)
+        elif name in self._refused and not getattr(getattr(type(self), name, None), "fset", None):
+            raise AttributeError(
+                f"{name} cannot be set, since the task is compiled; "
+                "make another env with the keywords that you want, assign `params`, or use a wrapper"
+            )
+        else:
+            super().__setattr__(name, value)
+
+    @property
+    def functional(self) -> AnyEnvironment:
+        """The pure functions behind it."""
+        return self._functional
 
     @property
     def params(self) -> Any:
@@ -46,37 +79,108 @@ class Adapter:
 
     @params.setter
     def params(self, params: Any) -> None:
-        self._params = same_shapes(params, self._params)
-        vars(self).pop("_device_params", None)
-        if self._runner is not None:
-            self._runner = self._runner.with_params(params)
+        params = same_shapes(params, self._params)
+        if self._runner is not None and not self._runner.is_lost:
+            self._runner = self._start(params, self._started.episodes)
+        self._params = params
+
+    @property
+    def render_mode(self) -> str | None:
+        return self._renderer.mode
+
+    @render_mode.setter
+    def render_mode(self, mode: str | None) -> None:
+        self._renderer.set_mode(mode)
+
+    @property
+    def screen_size(self) -> int:
+        return self._renderer.screen_size
+
+    @property
+    def spec(self) -> EnvSpec | None:
+        """Gymnasium's record of how the env was made, with the step at which it truncates an episode."""
+        if self._spec is None:
+            return None
+        self._spec.max_episode_steps = self._step_limit()
+        return self._spec
+
+    @spec.setter
+    def spec(self, spec: EnvSpec | None) -> None:
+        self._spec = spec and EnvSpec(
+            **{field.name: getattr(spec, field.name) for field in dataclasses.fields(spec) if field.init}
+        )
+
+    @property
+    def np_random(self) -> np.random.Generator:
+        """Once this is read or assigned, every `reset` draws from it, until one is given a seed.
+
+        Until then, levels come from the stream of keys that the last seed began, as they do in a batch.
+        """
+        self._shares_generator = True
+        return self._generator
+
+    @np_random.setter
+    def np_random(self, generator: np.random.Generator) -> None:
+        if not isinstance(generator, np.random.Generator):
+            raise fields.refusal("np_random", "a numpy.random.Generator", generator)
+        self._np_random, self._np_random_seed, self._shares_generator = generator, -1, True
 
     def __getstate__(self) -> dict[str, Any]:
-        return {
-            name: value for name, value in vars(self).items() if name not in ("_convert", "_device_params")
-        }
+        """Compiled programs cannot be pickled, and views would come back as copies."""
+        state = vars(self) | {"_runner": None, "_parked": self._saved_episodes()}
+        state.pop("_convert", None)
+        return state
+
+    @property
+    def _generator(self) -> np.random.Generator:
+        generator: np.random.Generator = super().np_random  # type: ignore[misc]
+        return generator
 
     @property
     def _started(self) -> Runner:
+        runner = self._runner
+        if runner is None or runner.generation != forks.generation:
+            if (episodes := self._saved_episodes()) is None:
+                cause = f"; to keep episodes across a fork, {forks.SPAWN_ADVICE}" if runner else ""
+                raise gymnasium.error.ResetNeeded(f"call reset() first{cause}")
+            runner = self._runner = self._start(self._params, episodes)
+            self._parked = None
+        return runner
+
+    def _has_episodes(self) -> bool:
+        """After Ctrl-C in mid-step it has none, and a reset starts afresh."""
+        return self._parked is not None if self._runner is None else not self._runner.is_lost
+
+    def _start(self, params: Any, episodes: Progress | None = None) -> Runner:
+        runner = start_runner(Job(self._copy, params, self._count))
+        if episodes is not None:
+            runner.episodes = episodes
+        return runner
+
+    def _saved_episodes(self) -> Progress | None:
         if self._runner is None:
-            raise gymnasium.error.ResetNeeded("call reset() first")
-        return self._runner
+            return self._parked
+        return None if self._runner.is_lost else jax.tree.map(np.array, self._runner.episodes)
 
-    def _drop_lost_episodes(self) -> None:
-        """After Ctrl-C in mid-step, a reset starts afresh."""
-        if self._runner is not None and self._runner.is_lost:
-            self._runner = None
+    def _release(self) -> None:
+        """Lets go of the window and the compiled programs. The env takes them again if it is used."""
+        self._renderer.close()
+        self._parked, self._runner = self._saved_episodes(), None
 
-    def _start(self, copy: Copy) -> None:
-        self._runner = Runner(copy, self._actions, self.params, self._count)
+    def _step_limit(self) -> int | None:
+        limits = [self._copy.time_limit or MAX_STEPS]
+        if isinstance(self._functional, VoxelEnv):
+            limits.append(int(self._params.max_steps_in_episode))
+        return min(limits) if min(limits) < MAX_STEPS else None
 
     @cached_property
     def _convert(self) -> Converter:
         return converter(self._observations, batched=self._count is not None)
 
-    @cached_property
-    def _device_params(self) -> Any:
-        return jax.device_put(self.params)
 
-    def _params_of_copy(self, index: int) -> Any:
-        return self.functional.params_of_copy(self._device_params, jnp.int32(index))
+def check_options(options: Collection[str], accepted: Collection[str] = ()) -> None:
+    if unknown := [name for name in options if name not in accepted]:
+        raise ValueError(
+            f"reset has no option {unknown[0]!r}; accepted: {', '.join(accepted) or 'none'}. "
+            "To change what is played, assign `env.unwrapped.params`"
+        )

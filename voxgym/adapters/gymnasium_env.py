@@ -6,11 +6,13 @@ import gymnasium
 import jax
 import numpy as np
 
-from voxgym.adapters.copies import Copy, Episode
-from voxgym.adapters.gymnasium_base import Adapter
+from voxgym.adapters.copies import Progress
+from voxgym.adapters.gymnasium_base import Adapter, check_options
 from voxgym.adapters.gymnasium_spaces import checked_actions, to_gymnasium
+from voxgym.adapters.infos import single_info
 from voxgym.adapters.rendering import RENDER_MODES
 from voxgym.adapters.seeding import first_key
+from voxgym.adapters.time_limits import limit_asked_of_make
 from voxgym.envs import spaces
 from voxgym.envs.base import Info
 
@@ -25,11 +27,10 @@ class SingleEnv(Adapter, gymnasium.Env[Any, Any]):
     def __init__(
         self, env_id: str, render_mode: str | None = None, screen_size: int = 640, **keywords: Any
     ) -> None:
-        super().__init__(env_id, None, render_mode, screen_size, keywords)
+        super().__init__(env_id, None, limit_asked_of_make(), render_mode, screen_size, keywords)
         self.action_space = to_gymnasium(self._actions)
         self.observation_space = to_gymnasium(self._observations)
         self._choices = self._actions.n if isinstance(self._actions, spaces.Discrete) else 0
-        self._keyed_by: np.random.Generator | None = None
 
     @property
     def state(self) -> Any:
@@ -41,18 +42,19 @@ class SingleEnv(Adapter, gymnasium.Env[Any, Any]):
         self._started.episodes = self._now._replace(state=state)
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, Info]:
-        super().reset(seed=seed)
-        self._drop_lost_episodes()
-        if self._runner is None:
-            self._start(Copy(self.functional.program))
-            self._keyed_by = None
+        if options:
+            check_options(options)
+        if seed is not None:
+            super().reset(seed=seed)
+            self._shares_generator = False
+        if is_first := not self._has_episodes():
+            self._runner = self._start(self._params)
         runner = self._started
-        if self._keyed_by is not self.np_random:
-            self._keyed_by = self.np_random
-            runner.episodes.chain[:] = first_key(self.np_random)
+        if is_first or seed is not None or self._shares_generator:
+            runner.episodes.chain[:] = first_key(self._generator)
         runner.request.restart[...] = True
         obs = self._convert(runner.reset())
-        if self.render_mode == "human":
+        if self._renderer.mode == "human":
             self.render()
         return obs, {}
 
@@ -61,21 +63,17 @@ class SingleEnv(Adapter, gymnasium.Env[Any, Any]):
         is_plain = type(action) in _PLAIN_INTEGERS and 0 <= action < self._choices
         runner.request.action[...] = action if is_plain else checked_actions(self._actions, action, ())
         obs, reward, terminated, truncated, info = runner.step()
-        if self.render_mode == "human":
+        if self._renderer.mode == "human":
             self.render()
-        info = (
-            {name: value.copy() if value.ndim else value.item() for name, value in info.items()}
-            if info
-            else {}
-        )
+        info = single_info(info) if info else {}
         return self._convert(obs), float(reward), bool(terminated), bool(truncated), info
 
     def render(self) -> Any:
-        return self._renderer(self.state, self._params_of_copy(0)) if self.render_mode else None
+        return self._renderer(self._now.state, self._params) if self.render_mode else None
 
     def close(self) -> None:
-        self._renderer.close()
+        self._release()
 
     @property
-    def _now(self) -> Episode:
+    def _now(self) -> Progress:
         return self._started.episodes

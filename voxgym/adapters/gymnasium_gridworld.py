@@ -1,12 +1,14 @@
 """A gridworld under Gymnasium, with the attributes that MiniGrid's wrappers and users read."""
 
-from typing import Any
+from collections.abc import Callable
+from functools import partial
+from typing import Any, cast
 
-import jax
 import numpy as np
 from numpy.typing import NDArray
 
 from voxgym import episodes
+from voxgym.adapters.forks import on_host
 from voxgym.adapters.gymnasium_env import SingleEnv
 from voxgym.adapters.seeding import upcoming_keys
 from voxgym.envs.gridworld import cells, observations
@@ -44,8 +46,12 @@ class GridView:
 class GridworldEnv(SingleEnv):
     """As in MiniGrid, positions here are `(x, y)`."""
 
-    functional: GridEnv
+    _functional: GridEnv
     actions = Actions
+
+    @property
+    def functional(self) -> GridEnv:
+        return self._functional
 
     @property
     def width(self) -> int:
@@ -65,13 +71,21 @@ class GridworldEnv(SingleEnv):
 
     @property
     def highlight(self) -> bool:
-        return self.functional.highlight
+        return self._drawn.highlight
+
+    @property
+    def tile_size(self) -> int:
+        return self._drawn.tile_size or FRAME_TILE_SIZE
+
+    @property
+    def agent_pov(self) -> bool:
+        return self._drawn.agent_pov
 
     @property
     def max_steps(self) -> int:
-        if self._runner is None:
+        if not self._has_episodes():
             return int(self.params.max_steps_in_episode)
-        return int(np.asarray(self.functional.step_limit(self.state, self.params)))
+        return int(self._ask(self.functional.step_limit))
 
     @property
     def step_count(self) -> int:
@@ -123,47 +137,53 @@ class GridworldEnv(SingleEnv):
         return GridView(self._now.state.cells.T)
 
     def gen_obs(self) -> Any:
-        return self._convert(jax.device_get(self.functional.get_obs(self.state, self.params)))
+        return self._convert(self._ask(self.functional.get_obs))
 
     def gen_obs_grid(self, agent_view_size: int | None = None) -> tuple[GridView, NDArray[np.bool_]]:
-        seen = np.asarray(self.functional.view(self.state, self.params, agent_view_size))
+        seen = self._ask(self.functional.view, agent_view_size)
         return GridView(np.maximum(seen, cells.EMPTY)), seen != cells.UNSEEN
 
     def get_pov_render(
         self, tile_size: int, highlight: bool = True, *, agent_view_size: int | None = None
     ) -> NDArray[np.uint8]:
-        seen = self.functional.view(self.state, self.params, agent_view_size)
-        return np.array(observations.draw_view(seen, tile_size, highlight))
+        seen = self._ask(self.functional.view, agent_view_size)
+        return np.asarray(on_host(observations.draw_view, seen, tile_size, highlight))
 
     def get_frame(
         self, highlight: bool = True, tile_size: int = FRAME_TILE_SIZE, agent_pov: bool = False
     ) -> NDArray[np.uint8]:
         if agent_pov:
             return self.get_pov_render(tile_size, highlight)
-        state = self.state
-        return np.array(
-            observations.draw_map(state, self.functional.view(state, self.params), tile_size, highlight)
-        )
+        seen = self._ask(self.functional.view)
+        return np.asarray(on_host(observations.draw_map, self.state, seen, tile_size, highlight))
 
     def to_world(self) -> EvoWorld:
         """The level as it stands, as a world."""
-        return self.functional.to_world(self.state, self.params)
+        return on_host(self.functional.to_world, self.state, self.params)
 
     def solve(self, effort: int = DEFAULT_EFFORT) -> Solution:
         """Looks for actions that win from here, if they are this env's next ones."""
-        keys = upcoming_keys(self._now.chain.copy(), MOST_PLANNED_STEPS)
-        return solve(self.functional, self.state, self.params, keys=keys, effort=effort)
+        keys = on_host(upcoming_keys, self._now.chain.copy(), MOST_PLANNED_STEPS)
+        return on_host(partial(solve, keys=keys, effort=effort), self.functional, self.state, self.params)
 
     def save_episode(self, path: FilePath) -> None:
         """Saves the episode, with all the randomness to come."""
-        episodes.save_episode(path, self.functional, self.state, self.params, self._now.chain.copy())
+        on_host(episodes.save_episode, path, self.functional, self.state, self.params, self._now.chain.copy())
 
     def load_episode(self, path: FilePath) -> Any:
         """Goes on from a saved episode, and returns its observation. Call `reset` first."""
-        self.state, chain = episodes.load_episode(path, self.functional, self.params)
+        self.state, chain = on_host(episodes.load_episode, path, self.functional, self.params)
         if chain is not None:
             self._now.chain[:] = chain
+            self._shares_generator = False
         return self.gen_obs()
+
+    @property
+    def _drawn(self) -> GridEnv:
+        return cast(GridEnv, self._renderer.env)
+
+    def _ask(self, method: Callable[..., Any], *arguments: Any) -> Any:
+        return on_host(method, self.state, self.params, *arguments)
 
 
 def _minigrid_object(code: int) -> Any:

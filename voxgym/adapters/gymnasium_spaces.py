@@ -59,9 +59,7 @@ def unbatched(space: spaces.Space, batch: Any, indices: NDArray[np.intp]) -> Ite
 
 def checked_actions(space: spaces.Discrete | spaces.Box, actions: Any, batch: Sequence[int]) -> NDArray[Any]:
     """The actions as an array. A continuous one may lie outside the bounds."""
-    values, shape = np.asarray(actions), (*batch, *space.shape)
-    if values.shape != shape:
-        raise ValueError(f"the action must have shape {shape}, not {values.shape}")
+    values = spaces.shaped_action(np.asarray(actions), (*batch, *space.shape))
     if isinstance(space, spaces.Discrete):
         if values.dtype.kind not in "iu":
             raise ValueError(f"the action must be an integer from 0 to {space.n - 1}, not a {values.dtype}")

@@ -1,11 +1,9 @@
 """A batch of worlds behind Gymnasium's `VectorEnv`, as one compiled program."""
 
 from collections.abc import Sequence
-from operator import itemgetter
 from typing import Any
 
 import gymnasium
-import jax
 import numpy as np
 from gymnasium.utils.seeding import np_random
 from gymnasium.vector import AutoresetMode, VectorEnv
@@ -13,12 +11,13 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
 from voxgym.adapters.copies import Copy, Results
-from voxgym.adapters.gymnasium_base import Adapter
+from voxgym.adapters.gymnasium_base import Adapter, check_options
 from voxgym.adapters.gymnasium_spaces import checked_actions, to_gymnasium, unbatched
+from voxgym.adapters.infos import batch_info
 from voxgym.adapters.seeding import first_key
+from voxgym.adapters.time_limits import UNLIMITED, checked_limit
 from voxgym.envs.base import MAX_ENVS, Info
 from voxgym.worlds import fields
-from voxgym.worlds.limits import MAX_STEPS
 
 Flags = NDArray[np.bool_]
 
@@ -30,7 +29,7 @@ class BatchedEnv(Adapter, VectorEnv[Any, Any, Any]):
         env_id: the task.
         num_envs: the number of copies.
         autoreset_mode: an `AutoresetMode`, or its value.
-        max_episode_steps: truncates as a `TimeLimit` around each copy would.
+        max_episode_steps: as for `gymnasium.make`: it replaces a voxel task's limit, and -1 is none.
         render_mode: "human" shows the first copy; the other modes give a tuple with every copy.
         keywords: the task's.
     """
@@ -45,12 +44,12 @@ class BatchedEnv(Adapter, VectorEnv[Any, Any, Any]):
         screen_size: int = 640,
         **keywords: Any,
     ) -> None:
-        super().__init__(
-            env_id, fields.integer(num_envs, "num_envs", 1, MAX_ENVS), render_mode, screen_size, keywords
-        )
-        if max_episode_steps is not None:
-            fields.integer(max_episode_steps, "max_episode_steps", 1, MAX_STEPS)
-        self.num_envs, self._time_limit, self._mode = num_envs, max_episode_steps, _mode(autoreset_mode)
+        self.num_envs, self._mode = fields.integer(num_envs, "num_envs", 1, MAX_ENVS), _mode(autoreset_mode)
+        limit = checked_limit(max_episode_steps)
+        super().__init__(env_id, self.num_envs, limit, render_mode, screen_size, keywords)
+        # A limit that a voxel task already keeps needs no program of its own.
+        time_limit = None if limit in (UNLIMITED, self._step_limit()) else limit
+        self._copy = Copy(self.functional.program, self._mode is AutoresetMode.NEXT_STEP, time_limit)
         self.metadata = self.metadata | {"autoreset_mode": self.autoreset_mode}
         self.single_action_space = to_gymnasium(self._actions)
         self.single_observation_space = to_gymnasium(self._observations)
@@ -64,21 +63,21 @@ class BatchedEnv(Adapter, VectorEnv[Any, Any, Any]):
 
     @property
     def max_episode_steps(self) -> int | None:
-        return self._time_limit
+        return self._step_limit()
 
     def reset(
         self, *, seed: int | Sequence[int | None] | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, Info]:
         """Restarts all worlds, or those in `options["reset_mask"]`. World `i` gets `seed + i`."""
-        self._drop_lost_episodes()
         chosen, seeds = self._reset_mask(options or {}), self._seeds(seed)
         if isinstance(seed, int | np.integer):
             super().reset(seed=int(seed))
-        if self._runner is None or len(seeds):
+            self._shares_generator = False
+        if len(seeds) or self._shares_generator or not self._has_episodes():
             self._seed(chosen, seeds)
         runner = self._started
         runner.request.restart[...] = chosen
-        self._ended = self._ended & ~chosen
+        self._ended[chosen] = False
         return self._observed(runner.reset()), {}
 
     def step(self, actions: Any) -> tuple[Any, NDArray[np.float64], Flags, Flags, Info]:
@@ -92,42 +91,40 @@ class BatchedEnv(Adapter, VectorEnv[Any, Any, Any]):
         terminated, truncated = results.terminated.copy(), results.truncated.copy()
         ended = terminated | truncated
         if mode is AutoresetMode.SAME_STEP:
-            info = _masked(results.info, ended)
+            info = batch_info(results.info, ended)
             if np.count_nonzero(ended):
                 info |= self._final_info(results, ended)
                 runner.request.restart[...] = ended
                 obs = runner.reset()
         else:
-            info, self._ended = _masked(results.info, waited), ended
+            info = batch_info(results.info, waited)
+            waited[:] = ended
         return self._observed(obs), reward, terminated, truncated, info
 
     def render(self) -> Any:
         if self.render_mode is None:
             return None
-        states = jax.tree.map(np.array, self._started.episodes.state)
-        frames = tuple(
-            self._renderer(jax.tree.map(itemgetter(index), states), self._params_of_copy(index))
-            for index in range(1 if self.render_mode == "human" else self.num_envs)
-        )
-        return None if self.render_mode == "human" else frames
+        return self._renderer(self._started.episodes.state, self._params, self.num_envs)
 
     def close_extras(self, **kwargs: Any) -> None:
-        self._renderer.close()
+        self._release()
 
     def _seed(self, chosen: Flags, seeds: Sequence[int | None]) -> None:
-        runner = self._runner
-        chains = np.array(runner.episodes.chain) if runner else first_key(self.np_random, self.num_envs)
+        is_first = not self._has_episodes()
+        chains = (
+            np.zeros((self.num_envs, 2), np.uint32) if is_first else np.array(self._started.episodes.chain)
+        )
+        if is_first or self._shares_generator:
+            chains[chosen] = first_key(self._generator, self.num_envs)[chosen]
         for index, seed in enumerate(seeds):
             if chosen[index] and seed is not None:
                 chains[index] = first_key(np_random(seed)[0])
-        if runner is None:
-            self._start(
-                Copy(self.functional.program, self._mode is AutoresetMode.NEXT_STEP, self._time_limit)
-            )
+        if is_first:
+            self._runner = self._start(self._params)
         self._started.episodes = self._started.episodes._replace(chain=chains)
 
     def _observed(self, obs: Any) -> Any:
-        if self.render_mode == "human":
+        if self._renderer.mode == "human":
             self.render()
         return self._convert(obs)
 
@@ -137,16 +134,17 @@ class BatchedEnv(Adapter, VectorEnv[Any, Any, Any]):
         return {
             "final_obs": final_obs,
             "_final_obs": ended,
-            "final_info": _masked(results.info, ~ended),
+            "final_info": batch_info(results.info, ~ended),
             "_final_info": ended.copy(),
         }
 
     def _reset_mask(self, options: dict[str, Any]) -> Flags:
+        check_options(options, ["reset_mask"])
         # The mask stays in `options`, since wrappers read it after us.
         chosen = np.asarray(options.get("reset_mask", np.ones(self.num_envs, bool)))
         if chosen.shape != (self.num_envs,) or chosen.dtype != bool or not chosen.any():
             raise fields.refusal("reset_mask", f"{self.num_envs} booleans, at least one of them true", chosen)
-        if self._runner is None and not chosen.all():
+        if not (chosen.all() or self._has_episodes()):
             raise gymnasium.error.ResetNeeded("reset every world before resetting some")
         return chosen
 
@@ -165,14 +163,3 @@ def _mode(value: AutoresetMode | str) -> AutoresetMode:
         return value
     by_word = {word.lower(): mode for mode in AutoresetMode for word in (mode.value, mode.name)}
     return by_word[fields.word(value, "autoreset_mode", by_word)]
-
-
-def _masked(info: Info, absent: Flags) -> Info:
-    """Gymnasium's form of a batch's info: zero where a world gave none, and a mask beside each key."""
-    masked = {}
-    for name, values in info.items() if info and not absent.all() else ():
-        # A single env gives Python scalars, which Gymnasium gathers into 64-bit arrays.
-        dtype = type(values.dtype.type(0).item()) if values.ndim == 1 else None
-        masked[name], masked[f"_{name}"] = np.array(values, dtype), ~absent
-        masked[name][absent] = 0
-    return masked

@@ -1,7 +1,8 @@
 """Compiles the functions of one copy into programs for many, in the form that suits their number."""
 
 from collections.abc import Callable
-from functools import lru_cache, partial
+from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 import jax
@@ -11,9 +12,11 @@ from jax import Array, lax
 from jax.sharding import Mesh, NamedSharding
 
 from voxgym import parallel
-from voxgym.adapters.copies import Copy, Episode, Request
-from voxgym.adapters.host import as_one_kernel, fits_one_kernel, host_devices, options_for_a_batched_kernel
+from voxgym.adapters import jax_internals
+from voxgym.adapters.copies import Copy, Progress, Request
 from voxgym.adapters.packing import Packing, Shapes, joined
+from voxgym.core.caches import SharedCache
+from voxgym.core.settings import own_settings
 from voxgym.envs.base import AnyEnvironment
 
 _MOST_PACKED_BYTES = 2**15
@@ -24,7 +27,7 @@ _MOST_COPIES_IN_A_KERNEL = 2048
 """Past here, XLA's threads gain more than it costs to wake them."""
 
 
-class Layout(NamedTuple):
+class CallForm(NamedTuple):
     """What every call reads. Its row holds the three packings, in this order."""
 
     params: Packing
@@ -37,6 +40,10 @@ class Layout(NamedTuple):
     def inputs(self) -> tuple[Packing, Packing, Packing]:
         return self.params, self.request, self.episodes
 
+    @property
+    def is_on_cpu(self) -> bool:
+        return all(device.platform == "cpu" for device in self.shared.device_set)
+
 
 class Program(NamedTuple):
     """Returns a row with the episodes and then the output.
@@ -47,15 +54,28 @@ class Program(NamedTuple):
 
     call: Callable[..., Any]
     output: Packing
-    takes_row_alone: bool
+    takes_row_alone: bool = False
+    call_after_fork: Callable[..., Any] | None = None  # if there is one that needs no compiler and no threads
 
 
-@lru_cache(maxsize=256)
+@dataclass(frozen=True)
+class Programs:
+    form: CallForm
+    reset: Program
+    step: Program
+
+    @property
+    def survive_forks(self) -> bool:
+        return bool(self.reset.call_after_fork and self.step.call_after_fork)
+
+
+@SharedCache
+@own_settings()
 def programs(
-    copy: Copy, action: jax.ShapeDtypeStruct, params: Shapes, count: int | None, mesh: Mesh
-) -> tuple[Layout, Program, Program]:
-    """The layout, and the programs that reset and step. With no `count`, arrays have no batch axis."""
-    env = copy.env
+    copy: Copy, action: jax.ShapeDtypeStruct, params: Shapes, count: int | None, accelerator: Any
+) -> Programs:
+    """The programs that reset and step. With no `count`, arrays have no batch axis."""
+    env, mesh = copy.env, _mesh(copy.env, count or 1, accelerator)
     index, chain, flag = (jax.ShapeDtypeStruct(*like) for like in (((), "i4"), ((2,), "u4"), ((), "?")))
     state = jax.eval_shape(
         lambda index, key, params: env.reset(key, env.params_of_copy(params, index))[1],
@@ -63,7 +83,7 @@ def programs(
         chain,
         params.tree,
     )
-    request, episode = Request(action, flag), Episode(chain, state, flag)
+    request, episode = Request(action, flag), Progress(chain, state, flag)
     most_bytes = _MOST_PACKED_BYTES if mesh.size == 1 else -1  # A row cannot be split by copy.
 
     def packing(one: Any) -> Packing:
@@ -73,44 +93,62 @@ def programs(
         NamedSharding(mesh, spec)
         for spec in (parallel.SHARED, parallel.SPLIT if mesh.size > 1 else parallel.SHARED)
     )
-    layout = Layout(Packing.of(params, most_bytes), packing(request), packing(episode), *shardings)
+    form = CallForm(Packing.of(params, most_bytes), packing(request), packing(episode), *shardings)
 
     def program(method: Callable[..., Any]) -> Program:
         @jax.jit
-        def play(index: Array, episode: Episode, request: Request, params: Any) -> Any:
+        @own_settings()
+        def play(index: Array, episode: Progress, request: Request, params: Any) -> Any:
             return method(episode, request, env.params_of_copy(params, index))
 
         traced = play.trace(index, episode, request, params.tree)
-        jaxpr, output = traced.lojax.jaxpr.jaxpr, packing(traced.out_info[1])
-        is_inline = mesh.size == 1 and mesh.devices[0].platform == "cpu" and fits_one_kernel(jaxpr)
-        is_whole = not any(part.apart for part in (*layout.inputs, output))
+        output = packing(traced.out_info[1])
+        is_inline = mesh.size == 1 and form.is_on_cpu and jax_internals.fits_one_kernel(traced)
+        is_whole = not any(part.apart for part in (*form.inputs, output))
         if is_inline and is_whole and (count or 1) <= _MOST_COPIES_IN_TURN:
-            in_turn = partial(_call_packed, _in_turn(play, count), layout, output)
-            kernel = as_one_kernel(lambda row: in_turn(row, (), (), ())[0])
-            return Program(jax.jit(kernel, in_shardings=layout.shared), output, True)
-        together: Callable[..., Any] = partial(_call_packed, _together(play, count, mesh), layout, output)
+            return _one_kernel(_in_turn(play, count), form, output)
+        together: Callable[..., Any] = partial(_call_packed, _together(play, count, mesh), form, output)
         # A program may leave params and requests unread, but never its episodes.
         is_inline &= (count or 1) <= _MOST_COPIES_IN_A_KERNEL and not (
-            layout.params.apart or layout.request.apart
+            form.params.apart or form.request.apart
         )
-        options = options_for_a_batched_kernel(jaxpr) if is_inline else None
+        options = jax_internals.options_for_a_batched_kernel(traced) if is_inline else None
         call = jax.jit(
-            as_one_kernel(together) if options else together,
-            in_shardings=(layout.shared, layout.shared, layout.split, layout.split),
-            out_shardings=(layout.shared, layout.split, layout.split),
+            jax_internals.as_one_kernel(together) if options else together,
+            in_shardings=(form.shared, form.shared, form.split, form.split),
+            out_shardings=(form.shared, form.split, form.split),
             donate_argnums=3,
             compiler_options=options,
         )
-        return Program(call, output, False)
+        return Program(call, output)
 
-    return layout, program(copy.reset), program(copy.step)
+    return Programs(form, program(copy.reset), program(copy.step))
 
 
-def mesh_for(env: AnyEnvironment, count: int) -> Mesh:
-    """JAX's accelerator, if it has one and the batch is not small. Otherwise, the cores worth waking."""
-    if count > _MOST_COPIES_IN_TURN and jax.default_backend() != "cpu":
-        return parallel.mesh_dividing(count, list(jnp.zeros(()).devices()))
-    return parallel.mesh_dividing(count, host_devices()[: max(1, count // env.fewest_copies_per_core)])
+def accelerator_for(count: int | None) -> Any:
+    """JAX's default device, if it is an accelerator and the batch is not small. Otherwise None."""
+    if (count or 1) <= _MOST_COPIES_IN_TURN:
+        return None
+    (device,) = jnp.zeros(()).devices()
+    return None if device.platform == "cpu" else device
+
+
+def _mesh(env: AnyEnvironment, count: int, accelerator: Any) -> Mesh:
+    """The accelerator, or else the cores worth waking."""
+    cores = max(1, count // env.fewest_copies_per_core)
+    devices = [accelerator] if accelerator else jax_internals.host_devices()[:cores]
+    return parallel.mesh_dividing(count, devices)
+
+
+def _one_kernel(play: Callable[..., Any], form: CallForm, output: Packing) -> Program:
+    """It is compiled at once, since a worker that is forked after a reset can run it, but not compile it."""
+    kernel = jax_internals.as_one_kernel(lambda row: _call_packed(play, form, output, row, (), (), ())[0])
+    row = jax.ShapeDtypeStruct((sum(packing.size for packing in form.inputs),), np.uint8)
+    call = jax.jit(kernel, in_shardings=form.shared)
+    compiled = call.lower(row).compile()  # `call` finds the same program in JAX's cache, and is quicker.
+    return Program(
+        call, output, True, compiled if row.size <= jax_internals.MOST_BYTES_WITHOUT_THREADS else None
+    )
 
 
 def _in_turn(play: Callable[..., Any], count: int | None) -> Callable[..., Any]:
@@ -131,14 +169,15 @@ def _together(play: Callable[..., Any], count: int | None, mesh: Mesh) -> Callab
     return lambda *arguments: each(jnp.arange(count, dtype=jnp.int32), *arguments)
 
 
+@own_settings()
 def _call_packed(
-    play: Callable[..., Any], layout: Layout, output: Packing, row: Array, *apart: Any
+    play: Callable[..., Any], form: CallForm, output: Packing, row: Array, *apart: Any
 ) -> tuple[Array, list[Array], list[Array]]:
     trees = []
-    for packing, leaves in zip(layout.inputs, apart, strict=True):
+    for packing, leaves in zip(form.inputs, apart, strict=True):
         trees.append(packing.unpack(row, leaves))
         row = row[packing.size :]
     params, request, episodes = trees
     episodes, results = play(episodes, request, params)
-    (kept, kept_apart), (shown, shown_apart) = layout.episodes.pack(episodes), output.pack(results)
+    (kept, kept_apart), (shown, shown_apart) = form.episodes.pack(episodes), output.pack(results)
     return joined(kept + shown), kept_apart, shown_apart

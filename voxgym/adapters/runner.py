@@ -1,8 +1,9 @@
 """Runs copies of a task for a Python loop, where a call into JAX can cost more than the step itself."""
 
+import weakref
 from collections.abc import Callable
-from itertools import accumulate
-from typing import Any
+from itertools import accumulate, count
+from typing import Any, NamedTuple, Protocol
 
 import jax
 import jax.numpy as jnp
@@ -10,79 +11,111 @@ import numpy as np
 from jax.sharding import get_abstract_mesh
 from numpy.typing import NDArray
 
-from voxgym.adapters.copies import Copy, Episode, Request, Results
+from voxgym.adapters import forks
+from voxgym.adapters.copies import Copy, Progress, Request, Results
 from voxgym.adapters.packing import PackedTree, Shapes
-from voxgym.adapters.programs import Program, mesh_for, programs
+from voxgym.adapters.programs import Program, Programs, accelerator_for, programs
 from voxgym.envs.base import Observation
-from voxgym.envs.spaces import Box, Discrete
+from voxgym.envs.voxel.padding import Padding
 
 
-class Runner:
-    """Holds the episodes of `count` copies, or of one with no batch axis if `count` is None.
+class Job(NamedTuple):
+    """What a runner plays: `size` copies, or one with no batch axis if `size` is None."""
 
-    The arrays that `reset` and `step` return are valid until the next call.
+    copy: Copy
+    params: Any
+    size: int | None
+
+
+class Runner(Protocol):
+    """Holds the episodes of a job. The arrays that `reset` and `step` return are valid until the next call.
 
     Attributes:
         request: the arrays into which to write the next call's actions, or the copies that it restarts.
+        generation: the `forks.generation` that it was made in, and the only one in which it can play.
     """
 
-    def __init__(self, copy: Copy, actions: Discrete | Box, params: Any, count: int | None) -> None:
-        self._arguments = copy, actions, params, count
-        action = jax.ShapeDtypeStruct(actions.shape, actions.dtype)
-        with jax.set_mesh(None):
-            layout, reset, step = programs(
-                copy, action, Shapes.of(params), count, mesh_for(copy.env, count or 1)
-            )
-            zeros = [jnp.zeros_like(like, device=layout.split) for like in layout.episodes.apart]
-        self._layout = layout
+    request: Request
+    generation: int
+
+    @property
+    def reset(self) -> Callable[[], Observation]: ...
+
+    @property
+    def step(self) -> Callable[[], Results]: ...
+
+    @property
+    def episodes(self) -> Progress:
+        """Small arrays are views, which can be written to. Large ones last until the next call."""
+
+    @episodes.setter
+    def episodes(self, episodes: Progress) -> None: ...
+
+    @property
+    def is_lost(self) -> bool:
+        """Whether an interrupted call has used up the episodes, or a fork has left them on a GPU."""
+
+
+def start_runner(job: Job) -> Runner:
+    """A runner whose episodes are all zeros, until they are assigned or reset."""
+    if padding := Padding.of(job.copy.env, job.params):
+        return _PaddedRunner(_start(job._replace(params=padding.params)), padding)
+    return _start(job)
+
+
+def _start(job: Job) -> Runner:
+    actions = job.copy.env.action_space(job.params)
+    key = job.copy, jax.ShapeDtypeStruct(actions.shape, actions.dtype), Shapes.of(job.params), job.size
+    with jax.set_mesh(None):
+        if not forks.generation:
+            return _LocalRunner(programs(*key, accelerator_for(job.size)), job.params)
+        inherited = programs.find(*key, None)
+        return (
+            _LocalRunner(inherited, job.params)
+            if inherited and inherited.survive_forks
+            else _RemoteRunner(job)
+        )
+
+
+class _LocalRunner:
+    def __init__(self, programs: Programs, params: Any) -> None:
+        self._programs, self.generation = programs, forks.generation
+        form, reset, step = programs.form, programs.reset, programs.step
         # The row is params, request, episodes, output. Calls read the first three and write the last two.
-        request_at, episodes_at, output_at = accumulate(packing.size for packing in layout.inputs)
+        request_at, episodes_at, output_at = accumulate(packing.size for packing in form.inputs)
         row = np.zeros(output_at + max(reset.output.size, step.output.size), np.uint8)
-        self._params = PackedTree(layout.params, row)
-        self._request = PackedTree(layout.request, row[request_at:])
-        self._episodes = PackedTree(layout.episodes, row[episodes_at:])
-        self._params.write(params, layout.shared)
-        self._request.apart = [np.zeros(like.shape, like.dtype) for like in layout.request.apart]
-        self._episodes.apart = zeros
+        self._params = PackedTree(form.params, row)
+        self._request = PackedTree(form.request, row[request_at:])
+        self._episodes = PackedTree(form.episodes, row[episodes_at:])
+        self._params.write(params, form.shared)
+        self._request.apart = [np.zeros(like.shape, like.dtype) for like in form.request.apart]
+        self._episodes.apart = [jnp.zeros_like(like, device=form.split) for like in form.episodes.apart]
         self.request: Request = self._request.read()
         self.reset: Callable[[], Observation] = self._caller(reset, row[:output_at], row[episodes_at:])
         self.step: Callable[[], Results] = self._caller(step, row[:output_at], row[episodes_at:])
 
     @property
     def is_lost(self) -> bool:
-        """Whether an interrupted call has used up the episodes, without returning new ones."""
+        if self.generation != forks.generation and not self._programs.form.is_on_cpu:
+            return True
         return any(leaf.is_deleted() for leaf in self._episodes.apart)
 
     @property
-    def episodes(self) -> Episode:
-        """Small arrays are views, which can be written to. Large ones last until the next call."""
-        episodes: Episode = self._episodes.read()
+    def episodes(self) -> Progress:
+        episodes: Progress = self._episodes.read()
         return episodes
 
     @episodes.setter
-    def episodes(self, episodes: Episode) -> None:
-        self._episodes.write(episodes, self._layout.split)
-
-    def with_params(self, params: Any) -> "Runner":
-        """The same episodes, going on in another world."""
-        copy, actions, _, count = self._arguments
-        runner = Runner(copy, actions, params, count)
-        runner.episodes = self.episodes
-        return runner
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        """Compiled programs cannot be pickled, and views would come back as copies."""
-        return Runner, self._arguments, jax.device_get(self.episodes)
-
-    def __setstate__(self, episodes: Episode) -> None:
-        self.episodes = episodes
+    def episodes(self, episodes: Progress) -> None:
+        self._episodes.write(episodes, self._programs.form.split)
 
     def _caller(
         self, program: Program, read: NDArray[np.uint8], rest: NDArray[np.uint8]
     ) -> Callable[[], Any]:
-        call, params, request, episodes = program.call, self._params, self._request, self._episodes
-        output = PackedTree(program.output, rest[self._layout.episodes.size :])
-        written = rest[: self._layout.episodes.size + program.output.size]
+        params, request, episodes = self._params, self._request, self._episodes
+        call: Any = program.call_after_fork if self.generation else program.call
+        kept = self._programs.form.episodes.size
+        output, written = PackedTree(program.output, rest[kept:]), rest[: kept + program.output.size]
 
         def run() -> Any:
             if not get_abstract_mesh().empty:
@@ -96,3 +129,90 @@ class Runner:
             return output.read()
 
         return run
+
+
+class _PaddedRunner:
+    """Gives the shapes of one body, from a runner of padded ones."""
+
+    def __init__(self, padded: Runner, padding: Padding) -> None:
+        self._padded, self._padding, self.generation = padded, padding, padded.generation
+        self.request = padded.request._replace(action=padded.request.action[..., : padding.num_actions])
+
+    def reset(self) -> Observation:
+        return self._padding.own_observation(self._padded.reset())
+
+    def step(self) -> Results:
+        obs, *rest = self._padded.step()
+        return Results(self._padding.own_observation(obs), *rest)
+
+    @property
+    def is_lost(self) -> bool:
+        return self._padded.is_lost
+
+    @property
+    def episodes(self) -> Progress:
+        episodes = self._padded.episodes
+        return episodes._replace(state=self._padding.own_state(episodes.state))
+
+    @episodes.setter
+    def episodes(self, episodes: Progress) -> None:
+        self._padded.episodes = episodes._replace(state=self._padding.padded_state(episodes.state))
+
+
+class _RemoteRunner:
+    """Keeps the episodes in a forked worker, and has the worker's stand-in play each call."""
+
+    is_lost = False
+
+    def __init__(self, job: Job) -> None:
+        self._job, self._number, self.generation = job, next(_numbers), forks.generation
+        self.request, self._episodes = self._open()
+        self._structure = jax.tree.structure(self._episodes)
+        weakref.finalize(self, _finished.append, self._number)
+
+    def reset(self) -> Observation:
+        return self._play("reset", self._episodes)
+
+    def step(self) -> Results:
+        results: Results = self._play("step", self._episodes)
+        return results
+
+    @property
+    def episodes(self) -> Progress:
+        return self._episodes
+
+    @episodes.setter
+    def episodes(self, episodes: Progress) -> None:
+        self._play(None, jax.device_get(episodes))
+
+    def _open(self) -> tuple[Request, Progress]:
+        self._stand_in, finished = forks.stand_in(), [_finished.pop() for _ in range(len(_finished))]
+        return self._stand_in.call(_open, self._number, self._job, finished, by_value=True)
+
+    def _play(self, method: str | None, episodes: Progress) -> Any:
+        if self._stand_in is not forks.stand_in():
+            self._open()
+        leaves = self._structure.flatten_up_to(episodes)
+        leaves, output = self._stand_in.call(_play, self._number, method, self.request, leaves)
+        self._episodes = self._structure.unflatten(leaves)
+        return output
+
+
+_numbers = count()
+_finished: list[int] = []  # in a forked worker, the runners that its stand-in can drop
+_served: dict[int, Runner] = {}  # in a stand-in
+
+
+def _open(number: int, job: Job, finished: list[int]) -> tuple[Request, Progress]:
+    for other in finished:
+        _served.pop(other, None)
+    runner = _served[number] = _start(job)
+    return runner.request, jax.tree.map(np.array, runner.episodes)
+
+
+def _play(number: int, method: str | None, request: Request, leaves: list[Any]) -> tuple[list[Any], Any]:
+    runner = _served[number]
+    runner.episodes = jax.tree.unflatten(jax.tree.structure(runner.episodes), leaves)
+    runner.request.action[...], runner.request.restart[...] = request
+    output = method and getattr(runner, method)()
+    return list(map(np.array, jax.tree.leaves(runner.episodes))), output

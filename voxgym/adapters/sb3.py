@@ -8,7 +8,9 @@ from gymnasium.vector import AutoresetMode
 from numpy.typing import NDArray
 
 from voxgym import registry
+from voxgym.adapters.gymnasium_base import check_options
 from voxgym.adapters.gymnasium_vector import BatchedEnv
+from voxgym.adapters.infos import spread_info
 from voxgym.extras import needs_extra
 
 with needs_extra("sb3"):
@@ -28,8 +30,12 @@ class SB3VecEnv(VecEnv):  # type: ignore[misc]
         super().__init__(num_envs, self.envs.single_observation_space, self.envs.single_action_space)
 
     def reset(self) -> Any:
-        obs, _ = self.envs.reset(seed=self._seeds)
+        seeds, options = self._seeds, self._options
         self._reset_seeds()
+        self._reset_options()
+        for own in options:
+            check_options(own)
+        obs, _ = self.envs.reset(seed=seeds)
         return obs
 
     def step_async(self, actions: NDArray[Any]) -> None:
@@ -47,9 +53,7 @@ class SB3VecEnv(VecEnv):  # type: ignore[misc]
             name: value for name, value in info.items() if name.lstrip("_") not in ("final_obs", "final_info")
         }
         for part in (own, info.get("final_info", {})):
-            for name in (name for name in part if f"_{name}" in part):
-                for index in np.flatnonzero(part[f"_{name}"]):
-                    infos[index][name] = part[name][index]
+            spread_info(part, infos)
         return obs, rewards.astype(np.float32), ended, infos
 
     def get_images(self) -> Sequence[Any]:
@@ -64,6 +68,7 @@ class SB3VecEnv(VecEnv):  # type: ignore[misc]
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
         self._require_all(indices)
         setattr(self.envs, attr_name, value)
+        self.render_mode = self.envs.render_mode
 
     def env_method(
         self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any

@@ -6,6 +6,8 @@ Every function takes typed keys and raw `u32[2]` keys, and returns raw ones, whi
 """
 
 import math
+import reprlib
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -50,8 +52,25 @@ def in_blocks(flags: Array) -> Array:
     return jnp.pad(flags.ravel(), (0, -flags.size % BLOCK)).reshape(-1, BLOCK)
 
 
+def check_key(key: Any) -> None:
+    """Raises `ValueError` for anything but one key, typed or raw."""
+    dtype, shape = getattr(key, "dtype", None), getattr(key, "shape", ())
+    if dtype == np.uint32 and shape[-1:] in ((2,), (4,)):
+        batch = shape[:-1]
+    elif dtype is not None and jnp.issubdtype(dtype, jax.dtypes.prng_key):
+        batch = shape
+    else:
+        given = f"{dtype}{list(shape)}" if dtype is not None else reprlib.repr(key)
+        raise ValueError(f"the key must be a JAX random key, such as jax.random.key(0), not {given}")
+    if batch:
+        raise ValueError(
+            f"this takes one key, not a batch of shape {batch}; to play many worlds, call it through jax.vmap"
+        )
+
+
 def raw(key: ArrayLike) -> Array:
-    """The last two words of a key of any kind."""
+    """The last two words of one key of any kind."""
+    check_key(key)
     key = jnp.asarray(key)
     return (jax.random.key_data(key) if jnp.issubdtype(key.dtype, jax.dtypes.prng_key) else key)[-2:]
 

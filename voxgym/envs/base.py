@@ -1,10 +1,11 @@
 """The functional contract, with gymnax's signatures. Resetting and stepping are written here, once."""
 
+import copy
 import dataclasses
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any, ClassVar, Generic, Self, TypeVar, dataclass_transform
 
 import jax
@@ -14,13 +15,17 @@ from jax import Array
 from jax.typing import ArrayLike
 from numpy.typing import NDArray
 
-from voxgym.core.draws import raw, split
-from voxgym.core.tracing import Record, pytree, typed_jit
+from voxgym.core.caches import SharedCache
+from voxgym.core.draws import check_key, raw, split
+from voxgym.core.settings import own_settings
+from voxgym.core.tracing import Record, pytree
 from voxgym.envs.autoreset import restart_where
-from voxgym.envs.spaces import Box, Discrete, Space
+from voxgym.envs.spaces import Box, Discrete, Space, shaped_action
 from voxgym.worlds import fields
 
 MAX_ENVS = 2**24
+
+_NOT_COPIED = ("program", "_cache_key", "_last_functions")
 
 T = TypeVar("T")
 Observation = Any
@@ -161,7 +166,8 @@ class Environment(ABC, Generic[StateT, ParamsT]):
 
     def reset(self, key: Array, params: ParamsT | None = None) -> tuple[Observation, StateT]:
         """Starts an episode, and returns `(obs, state)`."""
-        return _reset(self.program, key, self.params_or_default(params))
+        first: tuple[Observation, StateT] = self._call("reset", key, params=params)
+        return first
 
     reset_env = reset
 
@@ -173,48 +179,90 @@ class Environment(ABC, Generic[StateT, ParamsT]):
         When the step ends the episode, `obs` and `state` start the next one. `info["final_observation"]`
         is always the observation before any such reset, and costs nothing under `jit` if it goes unused.
         """
-        return _step(self.program, key, state, action, self.params_or_default(params))
+        results: tuple[Any, ...] = self._call("step", key, state, action, params=params)
+        return results
 
     def step_env(
         self, key: Array, state: StateT, action: ArrayLike, params: ParamsT | None = None
     ) -> tuple[Observation, StateT, Array, Array, Info]:
         """Plays one step with no reset, and returns `(obs, state, reward, terminated, info)`."""
-        return _step_env(self.program, key, state, action, self.params_or_default(params))
+        results: tuple[Any, ...] = self._call("step_env", key, state, action, params=params)
+        return results
 
     def restart_where(self, finished: Array, key: Array, state: StateT, params: ParamsT) -> StateT:
         """The state of `reset(key)` if `finished`, else `state`. Under `vmap`, only resets cost time."""
-        start, key = partial(_start, self.program), raw(key)
+        start, key = self._functions(params).start, raw(key)
         return restart_where(finished, state, start, key, params, chunk_share=self.restart_chunk_share)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name not in _NOT_COPIED}
+
+    def _call(self, name: str, key: Array, *arguments: Any, params: ParamsT | None) -> Any:
+        check_key(key)
+        params = self.params_or_default(params)
+        # An environment that is still in use keeps its programs, however many others are made.
+        functions = vars(self)["_last_functions"] = self._functions(params)
+        return getattr(functions, name)(key, *arguments, params)
+
+    def _functions(self, params: ParamsT) -> "_Functions":
+        leaves, structure = jax.tree.flatten(params)
+        return _shared_functions(self._cache_key, structure, *(getattr(leaf, "shape", ()) for leaf in leaves))
+
+    @cached_property
+    def _cache_key(self) -> Self:
+        """A copy, which unlike `program` never holds the functions that it keys."""
+        return copy.copy(self.program)
 
 
 AnyEnvironment = Environment[Any, Any]
 
 
-@typed_jit(static_argnums=0)
-def _start(env: Environment[StateT, ParamsT], key: Array, params: ParamsT) -> StateT:
+class _Functions:
+    """One environment's compiled functions, for params of one shape. Dropping this frees their programs."""
+
+    def __init__(self, env: AnyEnvironment, *shapes: Hashable) -> None:
+        def compiled(function: Callable[..., Any], *fixed: Any) -> Callable[..., Any]:
+            @own_settings()
+            def bound(*arguments: Any) -> Any:
+                return function(env, *fixed, *arguments)
+
+            bound.__name__ = function.__name__
+            return jax.jit(bound)
+
+        self.start = compiled(_start)
+        self.reset = compiled(_reset, self.start)
+        self.step_env = compiled(_step_env)
+        self.step = compiled(_step, self.step_env)
+
+
+_shared_functions = SharedCache(_Functions)
+
+
+def _start(env: AnyEnvironment, key: Array, params: Params) -> Any:
     return env.start(split(key)[0], params)
 
 
-@typed_jit(static_argnums=0)
-def _reset(env: Environment[StateT, ParamsT], key: Array, params: ParamsT) -> tuple[Observation, StateT]:
-    state = _start(env, raw(key), params)
+def _reset(env: AnyEnvironment, start: Callable[..., Any], key: Array, params: Params) -> Any:
+    state = start(raw(key), params)
     return env.get_obs(state, params), state
 
 
-@typed_jit(static_argnums=0)
-def _step_env(
-    env: Environment[StateT, ParamsT], key: Array, state: StateT, action: ArrayLike, params: ParamsT
-) -> tuple[Observation, StateT, Array, Array, Info]:
-    state, reward, terminated, info = env.advance(split(key)[1], state, jnp.asarray(action), params)
+def _step_env(env: AnyEnvironment, key: Array, state: State, action: ArrayLike, params: Params) -> Any:
+    action = shaped_action(jnp.asarray(action), env.action_space(params).shape)
+    state, reward, terminated, info = env.advance(split(key)[1], state, action, params)
     return env.get_obs(state, params), state, reward, terminated, info
 
 
-@typed_jit(static_argnums=0)
 def _step(
-    env: Environment[StateT, ParamsT], key: Array, state: StateT, action: ArrayLike, params: ParamsT
-) -> tuple[Observation, StateT, Array, Array, Array, Info]:
+    env: AnyEnvironment,
+    step_env: Callable[..., Any],
+    key: Array,
+    state: State,
+    action: ArrayLike,
+    params: Params,
+) -> Any:
     # One key serves both, since `_start` and `_step_env` each use their own half of it.
-    final_observation, state, reward, terminated, info = _step_env(env, key, state, action, params)
+    final_observation, state, reward, terminated, info = step_env(key, state, action, params)
     truncated = env.is_truncated(state, params)
     state = env.restart_where(terminated | truncated, key, state, params)
     info |= {"final_observation": final_observation, "terminated": terminated, "truncated": truncated}

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeVar
 
 import jax
 import jax.numpy as jnp
@@ -10,6 +10,8 @@ import numpy as np
 from jax import Array
 from jax.typing import ArrayLike
 from numpy.typing import NDArray
+
+AnyArray = TypeVar("AnyArray", Array, NDArray[Any])
 
 
 @dataclass(frozen=True)
@@ -76,3 +78,12 @@ class Dict:
 
 
 Space = Discrete | Box | Dict
+
+
+def shaped_action(action: AnyArray, shape: tuple[int, ...]) -> AnyArray:
+    """The action in a space's shape. As in MiniGrid and Evolution Gym, axes of length 1 do not matter."""
+    if action.shape == shape:
+        return action
+    if [size for size in action.shape if size != 1] != [size for size in shape if size != 1]:
+        raise ValueError(f"the action must have shape {shape}, not {action.shape}")
+    return action.reshape(shape)

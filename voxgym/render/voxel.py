@@ -16,7 +16,7 @@ from voxgym.softbody.slopes import OUTLINES
 from voxgym.softbody.terrain import cell_types
 from voxgym.worlds import EvoWorld
 
-Frame = NDArray[np.uint8]
+Picture = NDArray[np.uint8]
 
 FRAME_SIZE = (560, 336)
 _LETTERS = np.array(list(".RSHV#C/"))
@@ -30,7 +30,7 @@ def draw_frame(
     action: ArrayLike,
     size: tuple[int, int] = FRAME_SIZE,
     camera: Camera | None = None,
-) -> Frame:
+) -> Picture:
     """One moment, `[height, width, 3]`. By default the camera follows the robot."""
     scene, motion, action = jax.device_get((scene, motion, action))
     camera = camera or following_camera(scene, motion)
@@ -62,7 +62,7 @@ def draw_text(scene: Scene, motion: Motion, action: ArrayLike) -> str:
     return "\n".join("".join(row) for row in take(_LETTERS, types[::-1]))
 
 
-def draw_world(world: EvoWorld, cell_size: int = 16) -> Frame:
+def draw_world(world: EvoWorld, cell_size: int = 16) -> Picture:
     """A whole world as its file has it, slopes included. It needs no robot, and compiles nothing."""
     extent = np.array([world.grid_width, world.grid_height])
     width, height = ((extent + 2) * max(1, min(cell_size, _LONGEST_SIDE // extent.max()))).tolist()
@@ -76,7 +76,7 @@ def _cells(positions: Ints, types: Ints) -> tuple[Floats, NDArray[np.float32]]:
 
 def _paint(
     layers: Iterable[tuple[Floats, NDArray[np.float32]]], camera: Camera, size: tuple[int, int], plane: float
-) -> Frame:
+) -> Picture:
     width, height = (_OVERSAMPLING * side for side in size)
     scale = height / camera.height
     image = Image.new("RGB", (width, height), SKY)

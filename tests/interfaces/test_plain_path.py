@@ -1,0 +1,60 @@
+"""Everything runs, with the same results, when what `jax_internals` uses is missing or untested."""
+
+import re
+from functools import cache
+from pathlib import Path
+
+import gymnasium
+import jax
+import jaxlib.xla_client
+import numpy as np
+import pytest
+
+import voxgym
+from voxgym.adapters import jax_internals, programs, runner
+from voxgym.core.caches import SharedCache
+
+EMPTY = "voxgym/MiniGrid-Empty-5x5-v0"
+
+
+def play(env_id, count=None, **keywords):
+    keywords["render_mode"] = "rgb_array"
+    env = gymnasium.make_vec(env_id, count, **keywords) if count else gymnasium.make(env_id, **keywords)
+    env.action_space.seed(0)
+    results = [env.reset(seed=0), *(env.step(env.action_space.sample()) for _ in range(5)), env.render()]
+    return results, env.unwrapped
+
+
+def take_plain_path(monkeypatch, cause):
+    jax.devices()  # JAX's own client is made by the same function.
+    if cause == "a new version":
+        monkeypatch.setattr(jax, "__version_info__", (0, 99, 0))
+    else:
+        monkeypatch.delattr(jaxlib.xla_client, "make_cpu_client")
+    monkeypatch.setattr(jax_internals, "_internals", cache(jax_internals._internals.__wrapped__))
+    monkeypatch.setattr(runner, "programs", SharedCache(programs.programs._make))
+
+
+@pytest.mark.parametrize(("cause", "count"), [("a new version", None), ("a missing name", 3)])
+def test_a_gridworld_plays_the_same(monkeypatch, cause, count):
+    usual, _ = play(EMPTY, count)
+    take_plain_path(monkeypatch, cause)
+    plain, env = play(EMPTY, count)
+    np.testing.assert_equal(plain, usual)
+    assert env._runner._programs.form.shared.device_set == {jax.devices("cpu")[0]}
+    assert not env._runner._programs.step.takes_row_alone
+
+
+@pytest.mark.slow
+def test_a_split_batch_of_robots_plays_the_same(monkeypatch):
+    usual, _ = play("voxgym/Walker-v0", 64, body=[[3, 1]])
+    take_plain_path(monkeypatch, "a missing name")
+    np.testing.assert_equal(play("voxgym/Walker-v0", 64, body=[[3, 1]])[0], usual)
+
+
+def test_one_module_holds_all_that_jax_does_not_promise():
+    private = re.compile(r"jax\._src|jaxlib\b|jax\.extend|xla_metadata|xla_cpu_|\.lojax")
+    users = [
+        path.name for path in Path(voxgym.__file__).parent.rglob("*.py") if private.search(path.read_text())
+    ]
+    assert users == ["jax_internals.py"]

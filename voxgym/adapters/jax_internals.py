@@ -1,0 +1,142 @@
+"""All that voxgym uses of JAX and XLA beyond their public interfaces, to make calls from Python cheaper.
+
+On a version of jax that is not in `TESTED`, or one that lacks any of the names that `_internals` imports,
+every function here gives the plain answer, and the same programs run through JAX's own devices.
+"""
+
+from collections.abc import Callable, Iterator
+from functools import cache
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+
+from voxgym import parallel
+
+TESTED = ((0, 10), (0, 11), (0, 12))
+"""Before adding a version, run `tests/interfaces` with it."""
+
+MOST_BYTES_WITHOUT_THREADS = 100_000
+"""Our client copies an argument of up to this size on the caller's thread."""
+
+# XLA cannot put sorts, callbacks or library calls in one kernel, so only what is known to work goes in.
+_INLINE_PRIMITIVES = frozenset(
+    """abs add and bitcast_convert_type broadcast_in_dim concatenate cond convert_element_type cumsum
+    custom_vmap_call div dynamic_slice dynamic_update_slice eq gather ge gt iota jit le le_to lt lt_to max min
+    mul ne neg not optimization_barrier or pad platform_index population_count reduce_and reduce_max
+    reduce_min reduce_or reduce_sum rem reshape rev scan select_n shift_left shift_right_arithmetic
+    shift_right_logical sign slice split squeeze stack sub transpose unstack while xor""".split()  # noqa: SIM905
+)
+
+_MOST_INLINE_SCATTERS = 8
+
+
+class _Internals(NamedTuple):
+    own_devices: Callable[[], tuple[Any, ...]]
+    has_started: Callable[[], bool]
+    set_xla_metadata: Callable[..., Any]
+    jaxprs_in_params: Callable[..., Iterator[Any]]
+
+
+@cache
+def _internals() -> _Internals | None:
+    if jax.__version_info__[:2] not in TESTED:
+        return None
+    try:
+        from jax._src.xla_bridge import backends_are_initialized
+        from jax.experimental.xla_metadata import set_xla_metadata
+        from jax.extend.core import jaxprs_in_params
+        from jaxlib.xla_client import make_cpu_client
+    except ImportError:
+        return None
+
+    @cache
+    def own_devices() -> tuple[Any, ...]:
+        client: Any = make_cpu_client(asynchronous=False, num_devices=parallel.core_count())
+        return tuple(client.local_devices())
+
+    def has_started() -> bool:
+        return bool(own_devices.cache_info().currsize) or backends_are_initialized()
+
+    return _Internals(own_devices, has_started, set_xla_metadata, jaxprs_in_params)
+
+
+def host_devices() -> tuple[Any, ...]:
+    """A device for each core, on a client of our own, which starts no GPU and changes no setting of JAX.
+
+    JAX's client hands each call to another thread and waits, which takes longer than a small step.
+    """
+    if internals := _internals():
+        return internals.own_devices()
+    try:
+        return tuple(jax.local_devices(backend="cpu"))
+    except RuntimeError:  # `JAX_PLATFORMS` leaves the CPU out.
+        return tuple(jax.local_devices()[:1])
+
+
+def may_have_started() -> bool:
+    """False only if XLA is known to have started no threads in this process."""
+    internals = _internals()
+    return internals is None or internals.has_started()
+
+
+def fits_one_kernel(traced: jax.stages.Traced) -> bool:
+    """Whether `as_one_kernel` may be used on the function."""
+    return _internals() is not None and all(map(_is_inline, _equations(traced.jaxpr)))
+
+
+def options_for_a_batched_kernel(traced: jax.stages.Traced) -> dict[str, Any] | None:
+    """Compiler options with which a `vmap` of a function that fits is worth making one kernel, if any.
+
+    Under `vmap` each write is a scatter. Such a kernel can hold it only as a slower loop, which XLA can be
+    asked for only before jax 0.11.
+    """
+    is_worth_it = jax.__version_info__ < (0, 11) and _count_scatters(traced.jaxpr) <= _MOST_INLINE_SCATTERS
+    return {"xla_cpu_use_fusion_emitters": False} if is_worth_it else None
+
+
+def as_one_kernel(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Has XLA compile a function as it does a small loop. Otherwise each operation is dispatched alone.
+
+    The function must read all its arguments, since XLA aborts on such a kernel that does not.
+    """
+    if (internals := _internals()) is None:
+        return function
+
+    def marked(*arguments: Any) -> Any:
+        (first, *rest), structure = jax.tree.flatten(jax.jit(function)(*arguments))
+        # This marks the call that made it.
+        first = internals.set_xla_metadata(first, xla_cpu_small_call="true", inlineable="false")
+        return jax.tree.unflatten(structure, [first, *rest])
+
+    return marked
+
+
+def _inner_jaxprs(equation: Any) -> Iterator[Any]:
+    internals = _internals()
+    assert internals is not None
+    return internals.jaxprs_in_params(equation.params)
+
+
+def _equations(jaxpr: Any) -> Iterator[Any]:
+    for equation in jaxpr.eqns:
+        yield equation
+        for inner in _inner_jaxprs(equation):
+            yield from _equations(inner)
+
+
+def _count_scatters(jaxpr: Any) -> int:
+    return sum(
+        equation.primitive.name.startswith("scatter")
+        + equation.params.get("length", 1) * sum(map(_count_scatters, _inner_jaxprs(equation)))
+        for equation in jaxpr.eqns
+    )
+
+
+def _is_inline(equation: Any) -> bool:
+    name, inputs = equation.primitive.name, [variable.aval for variable in equation.invars]
+    if name in ("scatter", "scatter-add"):
+        return bool(inputs[1].ndim == 1)  # With one index it becomes a plain write.
+    if name.startswith("reduce_") and jnp.issubdtype(inputs[0].dtype, jnp.floating):
+        return False  # XLA may hand it to a library.
+    return name in _INLINE_PRIMITIVES
