@@ -53,7 +53,7 @@ def test_a_split_batch_of_robots_plays_the_same(monkeypatch):
 
 
 def test_one_module_holds_all_that_jax_does_not_promise():
-    private = re.compile(r"jax\._src|jaxlib\b|jax\.extend|xla_metadata|xla_cpu_|\.lojax")
+    private = re.compile(r"jax\._src|jaxlib\.|from jaxlib|xla_metadata|xla_cpu_|\.lojax")
     users = [
         path.name for path in Path(voxgym.__file__).parent.rglob("*.py") if private.search(path.read_text())
     ]

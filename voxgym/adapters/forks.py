@@ -23,7 +23,7 @@ import numpy as np
 from gymnasium.vector.utils import CloudpickleWrapper
 
 from voxgym.adapters import jax_internals
-from voxgym.core.settings import own_settings
+from voxgym.core.settings import outside_any_mesh, own_settings
 
 T = TypeVar("T")
 
@@ -43,7 +43,7 @@ def on_host(function: Callable[..., T], *arguments: Any) -> T:
     """Calls a function that uses JAX, on the CPU, and returns its result with NumPy's arrays for JAX's."""
     if generation:
         return stand_in().call(on_host, function, *arguments, by_value=True)
-    with jax.set_mesh(None), jax.default_device(jax_internals.host_devices()[0]), own_settings():
+    with outside_any_mesh(), jax.default_device(jax_internals.host_devices()[0]), own_settings():
         result: T = jax.tree.map(_fetched, function(*arguments))
     return result
 

@@ -4,7 +4,7 @@ On a version of jax that is not in `TESTED`, or one that lacks any of the names 
 every function here gives the plain answer, and the same programs run through JAX's own devices.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -12,6 +12,7 @@ import jax
 import jax.numpy as jnp
 
 from voxgym import parallel
+from voxgym.core.jaxprs import all_equations, inner_jaxprs
 
 TESTED = ((0, 10), (0, 11), (0, 12))
 """Before adding a version, run `tests/interfaces` with it."""
@@ -35,7 +36,6 @@ class _Internals(NamedTuple):
     own_devices: Callable[[], tuple[Any, ...]]
     has_started: Callable[[], bool]
     set_xla_metadata: Callable[..., Any]
-    jaxprs_in_params: Callable[..., Iterator[Any]]
 
 
 @cache
@@ -45,7 +45,6 @@ def _internals() -> _Internals | None:
     try:
         from jax._src.xla_bridge import backends_are_initialized
         from jax.experimental.xla_metadata import set_xla_metadata
-        from jax.extend.core import jaxprs_in_params
         from jaxlib.xla_client import make_cpu_client
     except ImportError:
         return None
@@ -58,7 +57,7 @@ def _internals() -> _Internals | None:
     def has_started() -> bool:
         return bool(own_devices.cache_info().currsize) or backends_are_initialized()
 
-    return _Internals(own_devices, has_started, set_xla_metadata, jaxprs_in_params)
+    return _Internals(own_devices, has_started, set_xla_metadata)
 
 
 def host_devices() -> tuple[Any, ...]:
@@ -82,7 +81,7 @@ def may_have_started() -> bool:
 
 def fits_one_kernel(traced: jax.stages.Traced) -> bool:
     """Whether `as_one_kernel` may be used on the function."""
-    return _internals() is not None and all(map(_is_inline, _equations(traced.jaxpr)))
+    return _internals() is not None and all(map(_is_inline, all_equations(traced.jaxpr)))
 
 
 def options_for_a_batched_kernel(traced: jax.stages.Traced) -> dict[str, Any] | None:
@@ -112,23 +111,10 @@ def as_one_kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     return marked
 
 
-def _inner_jaxprs(equation: Any) -> Iterator[Any]:
-    internals = _internals()
-    assert internals is not None
-    return internals.jaxprs_in_params(equation.params)
-
-
-def _equations(jaxpr: Any) -> Iterator[Any]:
-    for equation in jaxpr.eqns:
-        yield equation
-        for inner in _inner_jaxprs(equation):
-            yield from _equations(inner)
-
-
 def _count_scatters(jaxpr: Any) -> int:
     return sum(
         equation.primitive.name.startswith("scatter")
-        + equation.params.get("length", 1) * sum(map(_count_scatters, _inner_jaxprs(equation)))
+        + equation.params.get("length", 1) * sum(map(_count_scatters, inner_jaxprs(equation)))
         for equation in jaxpr.eqns
     )
 

@@ -15,6 +15,7 @@ from voxgym.adapters import forks
 from voxgym.adapters.copies import Copy, Progress, Request, Results
 from voxgym.adapters.packing import PackedTree, Shapes
 from voxgym.adapters.programs import Program, Programs, accelerator_for, programs
+from voxgym.core.settings import outside_any_mesh
 from voxgym.envs.base import Observation
 from voxgym.envs.voxel.padding import Padding
 
@@ -66,7 +67,7 @@ def start_runner(job: Job) -> Runner:
 def _start(job: Job) -> Runner:
     actions = job.copy.env.action_space(job.params)
     key = job.copy, jax.ShapeDtypeStruct(actions.shape, actions.dtype), Shapes.of(job.params), job.size
-    with jax.set_mesh(None):
+    with outside_any_mesh():
         if not forks.generation:
             return _LocalRunner(programs(*key, accelerator_for(job.size)), job.params)
         inherited = programs.find(*key, None)
@@ -119,7 +120,7 @@ class _LocalRunner:
 
         def run() -> Any:
             if not get_abstract_mesh().empty:
-                with jax.set_mesh(None):  # The caller's mesh has other devices than ours.
+                with outside_any_mesh():  # The caller's mesh has other devices than ours.
                     return run()
             if program.takes_row_alone:
                 written[:] = call(read)
