@@ -79,6 +79,11 @@ def test_rollout_gives_no_mean_return_unless_every_copy_finished():
     assert "copies finished no episode" in lines[4]
 
 
+def test_rollout_refuses_a_films_path_before_it_plays(monkeypatch):
+    monkeypatch.setattr("voxgym.commands.rollout.measure", None)
+    assert "end its name with .gif" in run("rollout MiniGrid-Empty-5x5-v0 --gif v.mp4", status=1)[0]
+
+
 def test_rollout_averages_returns():
     lines = run("rollout MiniGrid-Dynamic-Obstacles-5x5-v0 --envs 64")
     assert -1 < float(lines[2].removeprefix("mean return: ")) < -0.9

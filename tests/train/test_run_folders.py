@@ -113,6 +113,18 @@ def test_a_body_files_content_identifies_a_run(tmp_path):
     assert marks([[3, 4]]) != marks([[4, 3]])
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/fd")
+def test_a_pipes_content_identifies_a_run():
+    def marks(text):
+        reader, writer = os.pipe()
+        with os.fdopen(reader):
+            with os.fdopen(writer, "w") as file:
+                file.write(text)
+            return identity.fingerprint(*voxgym.make("GridWorld-v0", world=f"/dev/fd/{reader}"))
+
+    assert marks(">.G")["params"] != marks(">G.")["params"]
+
+
 def test_changed_params_make_another_run():
     env, params = voxgym.make("MiniGrid-DoorKey-5x5-v0")
     assert identity.fingerprint(env, params.replace()) == {"size": "5"}

@@ -5,7 +5,7 @@ import click
 from voxgym import parallel, registry
 from voxgym.commands.targets import resolve, takes_target
 from voxgym.envs.base import MAX_ENVS
-from voxgym.render.images import save_gif
+from voxgym.render.images import check_image_path, save_gif
 from voxgym.rollout import Policy, RandomPolicy, film, measure
 from voxgym.worlds.limits import MAX_STEPS
 
@@ -28,10 +28,12 @@ def rollout(
     gif: str | None,
 ) -> None:
     """Play a batch of worlds, at random or with a trained policy."""
+    if gif is not None:
+        check_image_path(gif, ".gif")
     env_id, keywords = resolve(target, options)
     env, params = registry.make(env_id, **keywords)
     policy: Policy = RandomPolicy(env.action_space(params))
-    if checkpoint:
+    if checkpoint is not None:
         from voxgym.train.checkpoints import load_policy
 
         policy = load_policy(checkpoint, env, params)

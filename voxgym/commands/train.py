@@ -11,7 +11,7 @@ from voxgym.commands.targets import resolve, takes_target
 
 
 def default_folder(target: str, seed: int) -> str:
-    name = re.sub(r"[^\w.-]+", "-", Path(target).name.removesuffix(".json"))
+    name = re.sub(r"[^\w.-]+", "-", Path(target).name.removesuffix(".json").removesuffix(".txt"))
     return f"runs/{name}-seed{seed}"
 
 

@@ -12,6 +12,7 @@ import jax
 import numpy as np
 from numpy.typing import NDArray
 
+from voxgym.core import checks
 from voxgym.core.files import FilePath, load_npz, replace_file
 from voxgym.envs import spaces
 from voxgym.envs.base import AnyEnvironment
@@ -77,7 +78,7 @@ class Checkpoint(NamedTuple):
 @contextmanager
 def reading(path: FilePath) -> Iterator[None]:
     """Makes whatever is missing or misshapen in a checkpoint a `ValueError` that names its file."""
-    with fields.located(os.fspath(path)):
+    with checks.located(os.fspath(path)):
         try:
             yield
         except KeyError as error:
@@ -101,12 +102,12 @@ def load(path: FilePath) -> Checkpoint:
     path = Path(path, FILE_NAME) if Path(path).is_dir() else Path(path)
     with reading(path):
         arrays = load_npz(path)
-        with fields.located("its header is damaged"):
+        with checks.located("its header is damaged"):
             header = json.loads(arrays.pop("header").item())
         if header["format"] != FORMAT:
             raise ValueError("this is not a voxgym checkpoint")
         run = fields.record(header["run"], "its run")
-        for migrate in MIGRATIONS[fields.format_version(header["version"], VERSION) - 1 :]:
+        for migrate in MIGRATIONS[checks.format_version(header["version"], VERSION) - 1 :]:
             migrate(header, arrays)
         return Checkpoint(dict(run), arrays, bool(header["finished"]))
 
@@ -123,13 +124,13 @@ def load_policy(path: FilePath, env: AnyEnvironment, params: Any = None, seed: i
     run = checkpoint.run
     with reading(path):
         if run["id"] != env.name:
-            raise ValueError(f"it was trained on {fields.shown(run['id'])}, not on {env.name!r}")
+            raise ValueError(f"it was trained on {checks.shown(run['id'])}, not on {env.name!r}")
         if run["command"] == "evolve":
             return _best_gait(checkpoint, env.num_actions)
         if run["spaces"] != (needed := describe_spaces(env, params)):
             raise ValueError(f"it was trained with the spaces {run['spaces']}, and this env has {needed}")
         if seed is not None and seed not in run["seeds"]:
-            raise fields.refusal("seed", f"one of {run['seeds']}", seed)
+            raise checks.refusal("seed", f"one of {run['seeds']}", seed)
         best = int(np.argmax(checkpoint.array("scores", len(run["seeds"]))))
         return checkpoint.agent(best if seed is None else run["seeds"].index(seed), env, params)
 

@@ -14,9 +14,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from voxgym import parallel
+from voxgym.core import checks
 from voxgym.core.files import FilePath, check_writable, replace_file
 from voxgym.train import checkpoints
-from voxgym.worlds import fields
 
 SECONDS_BETWEEN_SAVES = 5.0
 _LOCK_NAME = ".lock"
@@ -137,7 +137,7 @@ def _say(message: str) -> None:
 
 def _first_difference(old: Mapping[str, Any], new: Mapping[str, Any]) -> str | None:
     def shown(record: Mapping[str, Any], name: str) -> str:
-        return fields.shown(record[name]) if name in record else "unset"
+        return checks.shown(record[name]) if name in record else "unset"
 
     for name in {**new, **old}:
         if isinstance(new.get(name), dict) and isinstance(old.get(name), dict):

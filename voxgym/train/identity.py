@@ -5,7 +5,7 @@ import hashlib
 import json
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -14,11 +14,13 @@ import numpy as np
 
 from voxgym.envs.base import AnyEnvironment
 from voxgym.worlds import EvoWorld, WorldObject
+from voxgym.worlds.body_files import load_body
+from voxgym.worlds.playable import open_world
 
 COMPILED = "params"
 """The entry of a fingerprint that stands for compiled arrays."""
 
-_FILE_KEYWORDS = ("world", "body")
+_READERS: dict[str, Callable[[Any], Any]] = {"world": open_world, "body": load_body}
 _LONGEST_SHOWN = 40
 
 
@@ -26,28 +28,28 @@ def fingerprint(env: AnyEnvironment, params: Any) -> dict[str, str]:
     """Each keyword that differs from its default, with a file's content in place of its name.
 
     That says all about a built-in task, and stays true when a later release compiles it to other arrays.
-    Only for a user's own task, or params that were changed after `make`, do the arrays count too.
+    The arrays count too only for a user's own task, a pipe, or params that were changed after `make`.
     """
-    marks = {}
-    for field in dataclasses.fields(env):
-        value = getattr(env, field.name)
-        plain = _plain(_opened(value) if field.name in _FILE_KEYWORDS else value)
-        if plain != _plain(field.default):
-            marks[field.name] = _shortened(plain)
+    values = {field.name: getattr(env, field.name) for field in dataclasses.fields(env)}
+    opened = {name: _opened(values[name], read) for name, read in _READERS.items() if name in values}
+    marks = {
+        field.name: _shortened(plain)
+        for field in dataclasses.fields(env)
+        if (plain := _plain((values | opened)[field.name])) != _plain(field.default)
+    }
     is_built_in = type(env).__module__.startswith("voxgym.")
-    if not is_built_in or (params is not env.default_params and _plain(params) != _plain(env.default_params)):
+    has_pipe = any(isinstance(leaf, str | os.PathLike) for leaf in jax.tree.leaves(opened))
+    is_changed = params is not env.default_params and _plain(params) != _plain(env.default_params)
+    if not is_built_in or has_pipe or is_changed:
         marks[COMPILED] = _shortened(_plain(params))
     return marks
 
 
-def _opened(value: Any) -> Any:
+def _opened(value: Any, read: Callable[[Any], Any]) -> Any:
+    """The value with each file's content in place of its name. A pipe cannot be read twice, and stays."""
     if isinstance(value, list | tuple):
-        return list(map(_opened, value))
-    if not isinstance(value, str | os.PathLike) or not Path(value).is_file():
-        return value
-    if Path(value).suffix.lower() == ".json":
-        return EvoWorld.from_json(value, grow=True)
-    return _digest(Path(value).read_bytes())
+        return [_opened(item, read) for item in value]
+    return read(value) if isinstance(value, str | os.PathLike) and Path(value).is_file() else value
 
 
 def _plain(value: Any) -> Any:
