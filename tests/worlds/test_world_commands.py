@@ -117,6 +117,11 @@ def test_a_bad_map_names_its_file():
         voxgym.make("GridWorld-v0", world=">.\n.G")
 
 
+def test_a_second_world_is_not_ignored():
+    voxel_world().to_json("world.json")
+    assert "world= must be left out" in run("show world.json -o world=other.json", status=1)[0]
+
+
 def test_a_picture_is_not_saved_under_another_format_s_name():
     voxel_world().to_json("world.json")
     assert "end its name with .png" in run("show world.json --out picture.jpg", status=1)[0]

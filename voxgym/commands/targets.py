@@ -29,6 +29,8 @@ def resolve(target: str, options: tuple[str, ...] = ()) -> tuple[str, dict[str, 
     is_file = Path(target).is_file() or target.lower().endswith((".json", ".txt"))
     env_id = target.removeprefix(f"{registry.NAMESPACE}/")
     if is_file and env_id not in registry.REGISTRY:
+        if "world" in keywords:
+            raise ValueError(f"{target} is the world, so --option world= must be left out")
         keywords["world"] = world = open_world(target)
         env_id = "GridWorld-v0" if world.is_gridworld else "VoxelWorld-v0"
     registry.check_keywords(env_id, keywords)
