@@ -47,7 +47,7 @@ def act(state: GridState, action: Array) -> Move:
 
     picks_up = (action == Actions.pickup) & cells.is_carriable(ahead) & (carried == EMPTY)
     swaps = picks_up | (action == Actions.drop) & (ahead == EMPTY)
-    ahead_after = jnp.where(action == Actions.toggle, _toggled(ahead, carried), ahead)
+    ahead_after = jnp.where(action == Actions.toggle, _toggled(ahead, carried, state.has_marks), ahead)
     ahead_after = jnp.where(swaps, carried, ahead_after)
 
     moves = (action == Actions.forward) & cells.is_walkable(ahead)
@@ -62,10 +62,11 @@ def act(state: GridState, action: Array) -> Move:
     return Move(action, ahead, ahead_after, ahead_pos, carried, state)
 
 
-def _toggled(ahead: Array, carried: Array) -> Array:
+def _toggled(ahead: Array, carried: Array, has_marks: bool) -> Array:
     kind = cells.kind_of(ahead)
     has_key = (cells.kind_of(carried) == KEY) & (cells.color_of(carried) == cells.color_of(ahead))
     opens = (kind == CLOSED_DOOR) | (kind == LOCKED_DOOR) & has_key
     toggled = jnp.where(opens, cells.with_kind(ahead, OPEN_DOOR), ahead)
     toggled = jnp.where(kind == OPEN_DOOR, cells.with_kind(ahead, CLOSED_DOOR), toggled)
-    return jnp.where(kind == BOX, jnp.maximum(ahead >> cells.CELL_BITS, EMPTY), toggled)
+    box = cells.without_marks(ahead) if has_marks else ahead
+    return jnp.where(kind == BOX, jnp.maximum(box >> cells.CELL_BITS, EMPTY), toggled)

@@ -1,7 +1,8 @@
 """A cell is one byte: its kind in bits 0-3, its colour in bits 4-6, and a mark on the task's target.
 
 A box keeps its content in the bytes above its own, so a world with full boxes has wider cells, and
-opening a box is a shift. These functions take Python integers and arrays alike.
+opening a box is a shift. In a world with marks, the top byte holds them. Most of these functions take Python
+integers and arrays alike.
 """
 
 from typing import Any, TypeVar
@@ -63,6 +64,28 @@ def with_kind(cells: Array, kind: int) -> Array:
 def is_target(cells: Arrays) -> Arrays:
     marked: Arrays = cells & TARGET != 0
     return marked
+
+
+def marks_of(cells: Arrays) -> Arrays:
+    """The eight marks of each cell, in a world with marks."""
+    marks: Arrays = cells >> _marks_shift(cells)
+    return marks
+
+
+def with_marks(cells: Arrays, marks: Arrays) -> Arrays:
+    """The cells with these marks added to their own, in a world with marks."""
+    marked: Arrays = cells | marks.astype(cells.dtype) << _marks_shift(cells)
+    return marked
+
+
+def without_marks(cells: Arrays) -> Arrays:
+    """The cells less their marks, in a world with marks."""
+    bare: Arrays = cells & (1 << _marks_shift(cells)) - 1
+    return bare
+
+
+def _marks_shift(cells: Arrays) -> int:
+    return CELL_BITS * (cells.dtype.itemsize - 1)
 
 
 def is_any(cells: Arrays, *kinds: int) -> Arrays:

@@ -105,7 +105,7 @@ class GridEnv(Environment[GridState, GridParams]):
         return state.step_count >= self.step_limit(state, params)
 
     def start(self, key: Array, params: GridParams) -> GridState:
-        level = Level(key, params)
+        level = Level(key, params, self.rules.memory)
         self.layout(level)
         return level.to_state(margin=self.agent_view_size - 1)
 
@@ -113,10 +113,12 @@ class GridEnv(Environment[GridState, GridParams]):
         self, key: Array, state: GridState, action: Array, params: GridParams
     ) -> tuple[GridState, Array, Array, Info]:
         rules = self.rules_for(state, params)
-        move = rules.play(key, state, action)
-        verdict = rules.judge(move)
+        move, verdict = rules.step(key, state, action)
         prize = _prize(jnp.float32(move.state.step_count), jnp.float32(self.step_limit(state, params)))
-        reward = jnp.where(verdict.won, prize, 0 - jnp.float32(verdict.penalty))
+        if verdict.prize is not None:
+            prize = jnp.float32(verdict.prize)
+        earned = (0 if verdict.reward is None else jnp.float32(verdict.reward)) - jnp.float32(verdict.penalty)
+        reward = jnp.where(verdict.won, prize if rules.is_built_in else prize + earned, earned)
         return move.state, reward, terminates(move, verdict), {}
 
     def view(self, state: GridState, params: GridParams | None = None, size: int | None = None) -> Array:

@@ -31,7 +31,10 @@ class Snapshot(NamedTuple):
             )
         row, col = np.asarray(state.agent_pos).tolist()
         landmarks = [(row, col) for row, col in np.asarray(state.landmarks).tolist()]
-        return cls(np.asarray(state.cells), (row, col), int(state.agent_dir), int(state.carrying), landmarks)
+        things, load = np.asarray(state.cells), np.asarray(state.carrying)
+        if state.has_marks:
+            things, load = cells.without_marks(things), cells.without_marks(load)
+        return cls(things, (row, col), int(state.agent_dir), int(load), landmarks)
 
 
 def to_world(level: Snapshot, task: Task) -> EvoWorld:

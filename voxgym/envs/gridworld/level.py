@@ -12,6 +12,7 @@ from voxgym.core.kernels import short_scan
 from voxgym.core.platforms import Schedule, scheduled, stored
 from voxgym.envs.gridworld import cells
 from voxgym.envs.gridworld.cells import AGENT, EMPTY, GREY_WALL, RANDOM, Cell
+from voxgym.envs.gridworld.memory import Memory, as_arrays, updated
 from voxgym.envs.gridworld.state import GridParams, GridState
 
 _MOST_UNROLLED = 4
@@ -36,9 +37,11 @@ class Level:
         agent_dir: `i32[]`.
         mission: tokens.
         landmarks: `i32[n, 2]`, positions for the task's rules to watch.
+        carrying: the cell in the agent's hand, or None for what the world file gives it.
+        memory: the task's own state, which starts as its rules declare it.
     """
 
-    def __init__(self, key: Array, params: GridParams) -> None:
+    def __init__(self, key: Array, params: GridParams, memory: Memory = None) -> None:
         self.params = params
         self.height, self.width = params.cells.shape
         padding = -params.cells.size % draws.BLOCK
@@ -51,6 +54,8 @@ class Level:
         self.agent_dir = jnp.where(params.agent_dir == RANDOM, self.rand_int(0, 4), params.agent_dir)
         self.mission = jnp.asarray(params.mission)
         self.landmarks = jnp.asarray(params.landmarks)
+        self.carrying: Cell | None = None
+        self.memory, self._declared_memory = as_arrays(memory), as_arrays(memory)
 
     def next_key(self) -> Array:
         """A key that no other draw uses."""
@@ -176,15 +181,20 @@ class Level:
                 f"the layout's mission has {len(self.mission)} tokens, not {len(self.params.mission)}; "
                 "give `shell` a mission as long as the longest, and `compose` that length"
             )
+        declared = self._declared_memory
         return GridState(
             step_count=jnp.zeros((), jnp.int32),
             padded_cells=_walled(self.map, margin),
-            agent_pos=self.agent_pos.astype(jnp.int32),
-            agent_dir=self.agent_dir.astype(jnp.int32),
-            carrying=self._colored(jnp.ravel(self.params.carrying))[0],
+            agent_pos=jnp.asarray(self.agent_pos, jnp.int32),
+            agent_dir=jnp.asarray(self.agent_dir, jnp.int32),
+            carrying=self._colored(jnp.ravel(self.params.carrying))[0]
+            if self.carrying is None
+            else jnp.asarray(self.carrying, self.cells.dtype),
             mission=self.mission,
-            landmarks=self.landmarks.astype(jnp.int32),
+            landmarks=jnp.asarray(self.landmarks, jnp.int32),
             margin=margin,
+            memory=as_arrays(self.memory) if declared is None else updated(declared, self.memory),
+            has_marks=self.params.has_marks,
         )
 
     def _colored(self, things: Array) -> Array:

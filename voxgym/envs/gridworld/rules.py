@@ -1,7 +1,7 @@
 """Rewards and endings. Lava ends every task, so no rules mention it.
 
-A rule reads only the map, its marks on targets and its landmarks. That is why any level can be written to
-a world file, where `task.goal` names the rule.
+A built-in rule reads only the map, its marks on targets and its landmarks. That is why its levels can be
+written to a world file, where `task.goal` names the rule.
 """
 
 from abc import ABC, abstractmethod
@@ -18,6 +18,7 @@ from voxgym.core.kernels import kernel_result
 from voxgym.core.platforms import stored
 from voxgym.envs.gridworld.actions import Actions, Move, act
 from voxgym.envs.gridworld.cells import EMPTY, LAVA, OPEN_DOOR, is_target, is_walkable, kind_of
+from voxgym.envs.gridworld.memory import Memory, updated
 from voxgym.envs.gridworld.obstacles import wander
 from voxgym.envs.gridworld.state import GridState
 
@@ -25,15 +26,36 @@ _SIDES = np.array([(0, 1), (1, 0), (0, -1), (-1, 0)], np.int32)
 
 
 class Verdict(NamedTuple):
-    """How a step turned out. A win pays `1 - 0.9 * step_count / max_steps`, even if `ended` is also set."""
+    """How a step turned out. It pays the prize if it won, plus `reward`, less `penalty`.
 
-    won: Array
+    Attributes:
+        won: whether the episode ends in success, even if `ended` is also set.
+        ended: whether the episode ends.
+        penalty: what the step costs, even a winning one.
+        reward: what the step earns, whether or not it ends the episode.
+        prize: what a win pays. By default, MiniGrid's `1 - 0.9 * step_count / max_steps`.
+        memory: the task's own state after the step, if it changes.
+    """
+
+    won: ArrayLike
     ended: ArrayLike = False
     penalty: ArrayLike = 0.0
+    reward: ArrayLike | None = None
+    prize: ArrayLike | None = None
+    memory: Memory = None
 
 
 class Rules(ABC):
+    """What actions do, and how each step is judged.
+
+    Attributes:
+        num_actions: the size of the action space.
+        memory: the task's own state as each episode starts, such as `{"coins": 0}`. A layout may set
+            `level.memory`, the rules read `state.memory`, and a `Verdict` changes it.
+    """
+
     num_actions: ClassVar[int] = len(Actions)
+    memory: Memory = None
 
     @property
     def is_built_in(self) -> bool:
@@ -57,6 +79,16 @@ class Rules(ABC):
     def meaning(self, action: Array) -> Array:
         """The action that a chosen one stands for."""
         return action
+
+    def step(self, key: Array, state: GridState, action: Array) -> tuple[Move, Verdict]:
+        """Plays an action and judges it. The move's state holds the memory that the verdict leaves."""
+        move = self.play(key, state, action)
+        verdict = self.judge(move)
+        if move.state.memory is not state.memory or verdict.memory is not None:
+            memory = updated(state.memory, move.state.memory)
+            memory = memory if verdict.memory is None else updated(memory, verdict.memory)
+            move = move._replace(state=move.state.replace(memory=memory))
+        return move, verdict
 
 
 class Reach(Rules):
@@ -101,8 +133,8 @@ class GoToNoToggle(GoTo):
     """Choose `done` beside a target. Choosing it anywhere else loses, and so does `toggle`."""
 
     def judge(self, move: Move) -> Verdict:
-        won, ended, _ = super().judge(move)
-        return Verdict(won, ended | (move.action == Actions.toggle))
+        verdict = super().judge(move)
+        return verdict._replace(ended=verdict.ended | (move.action == Actions.toggle))
 
 
 class PutNear(Rules):
@@ -188,7 +220,7 @@ class Mixed(Rules):
         return self._pick([RULES[goal].meaning(action) for goal in self.goals])
 
     def judge(self, move: Move) -> Verdict:
-        verdicts = [RULES[goal].judge(move) for goal in self.goals]
+        verdicts = [RULES[goal].judge(move)[:3] for goal in self.goals]
         return Verdict(*map(self._pick, zip(*verdicts, strict=True)))
 
     def _pick(self, options: Sequence[ArrayLike]) -> Array:

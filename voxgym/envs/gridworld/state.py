@@ -8,15 +8,17 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from voxgym.core.batching import with_batch_axis, with_batch_rule
 from voxgym.core.platforms import Schedule, scheduled
 from voxgym.core.tracing import MAY_BE_EMPTY, pytree
 from voxgym.envs.autoreset import overwrite_if, select
 from voxgym.envs.base import Params, State
+from voxgym.envs.gridworld.memory import Memory
 
 _IN_BOUNDS = {"mode": "promise_in_bounds", "wrap_negative_indices": False}
+_ARRAYS_OF_CELLS = ("cells", "carrying", "scattered")
 
 _Writes = tuple[Array, Array, Array]
 """A padded map, some positions, and the cells to put there."""
@@ -36,12 +38,23 @@ class GridParams(Params):
     landmarks: NDArray[np.int32] = field(metadata=MAY_BE_EMPTY)  # [k, 2], or (-1, i) for scattered[i]
     see_through_walls: bool = field(metadata={"static": True})
     has_random_colors: bool = field(metadata={"static": True})
+    has_marks: bool = field(default=False, kw_only=True, metadata={"static": True})
 
     def with_full_boxes(self) -> Self:
         """The same world with wider cells, so that a layout can put something in a box."""
-        names = ("cells", "carrying", "scattered")
-        dtype = np.promote_types(self.cells.dtype, np.uint16)
-        return self.replace(**{name: getattr(self, name).astype(dtype) for name in names})
+        return self._widened(np.promote_types(self.cells.dtype, np.uint32 if self.has_marks else np.uint16))
+
+    def with_marks(self) -> Self:
+        """The same world with wider cells, whose top byte holds eight marks that travel with a thing."""
+        if self.has_marks:
+            return self
+        largest = max(int(np.max(getattr(self, name), initial=0)) for name in _ARRAYS_OF_CELLS)
+        if largest >> 24:
+            raise ValueError("a world with marks or an instruction can nest boxes only two deep")
+        return self._widened(np.uint16 if self.cells.dtype == np.uint8 else np.uint32).replace(has_marks=True)
+
+    def _widened(self, dtype: DTypeLike) -> Self:
+        return self.replace(**{name: getattr(self, name).astype(dtype) for name in _ARRAYS_OF_CELLS})
 
 
 @pytree
@@ -55,6 +68,8 @@ class GridState(State):
     mission: Array  # u8[L], tokens
     landmarks: Array = field(metadata=MAY_BE_EMPTY)  # i32[n, 2], positions that the task's rules watch
     margin: int = field(metadata={"static": True})
+    memory: Memory = field(default=None, kw_only=True)  # the task's own state
+    has_marks: bool = field(default=False, kw_only=True, metadata={"static": True})
 
     @property
     def cells(self) -> Array:

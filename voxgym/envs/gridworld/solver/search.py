@@ -203,12 +203,12 @@ def _probe(env: GridEnv, state: GridState, errands: Array, params: GridParams) -
     def try_one(pose: Array, action: Array) -> Array:
         position = coordinates_from_idx(state.padded_cells, pose >> 2) - state.margin
         rules = env.rules_for(state, params)
-        move = rules.play(
+        move, verdict = rules.step(
             jnp.zeros(2, jnp.uint32), state.replace(agent_pos=position, agent_dir=pose & 3), action
         )
-        verdict, after = rules.judge(move), move.state
+        after = move.state
         pose = 4 * idx_from_coordinates(state.padded_cells, after.agent_pos + state.margin) + after.agent_dir
         results = (verdict.won, terminates(move, verdict), pose, after.carrying, move.ahead_after)
-        return jnp.stack([result.astype(jnp.uint32) for result in results])
+        return jnp.stack([jnp.asarray(result, jnp.uint32) for result in results])
 
     return jax.vmap(try_one)(errands[:, 0], errands[:, 1])
