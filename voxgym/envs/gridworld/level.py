@@ -8,7 +8,7 @@ from jax.typing import ArrayLike
 from voxgym import grid
 from voxgym.core import draws
 from voxgym.core.bitset import nth_set_bit
-from voxgym.core.kernels import short_scan
+from voxgym.core.kernels import kernel_result, short_scan
 from voxgym.core.platforms import Schedule, scheduled, stored
 from voxgym.envs.gridworld import cells
 from voxgym.envs.gridworld.cells import AGENT, EMPTY, GREY_WALL, RANDOM, Cell
@@ -148,7 +148,8 @@ class Level:
             self.fill(self.at(position) & ~is_agent & (thing != EMPTY), thing)
             return (self.cells, jnp.where(is_agent, position, self.agent_pos)), position
 
-        items = draws.split(self.next_key(), len(things)), things, regions
+        keys = kernel_result(draws.split(self.next_key(), len(things)).ravel())
+        items = keys.reshape(-1, 2), things, regions
         (self.cells, self.agent_pos), positions = short_scan(
             place_one, (self.cells, self.agent_pos), items, unroll_on_cpu=_MOST_UNROLLED
         )
