@@ -9,7 +9,7 @@ from benchmarks import comparison
 from benchmarks.libraries import LIBRARIES, VOXGYM
 from benchmarks.records import Result, Workload
 
-Record = dict[str, Any]
+TaskFigures = dict[str, Any]
 """What one task gave, as plain data: voxgym's `rate` and its costs, and the `peers`' rates by title."""
 
 _TIME_LIMIT = 600.0
@@ -28,7 +28,7 @@ class Case:
 
 
 def measure(cases: Sequence[Case], bench: comparison.Bench, seconds: float) -> list[dict[str, Any]]:
-    """Each case's label and column, and a `Record` for each of its tasks."""
+    """Each case's label and column, and a `TaskFigures` for each of its tasks."""
     cases = [replace(case, workload=replace(case.workload, seconds=seconds)) for case in cases]
     on_gpu = [
         (task, package, case.workload)
@@ -49,7 +49,7 @@ def measure(cases: Sequence[Case], bench: comparison.Bench, seconds: float) -> l
     return list(map(row, cases))
 
 
-def _record(results: dict[str, Result]) -> Record:
+def _record(results: dict[str, Result]) -> TaskFigures:
     errors = {name: result.error.splitlines()[-1] for name, result in results.items() if result.error}
     own = results.pop(VOXGYM.package)
     peers = {
@@ -60,7 +60,7 @@ def _record(results: dict[str, Result]) -> Record:
     return {"rate": _rate(own), "peers": peers, "errors": errors, **spent}
 
 
-def ratios(records: dict[str, Record]) -> dict[str, float]:
+def ratios(records: dict[str, TaskFigures]) -> dict[str, float]:
     """voxgym's rate over the fastest peer's, for each task that both ran."""
     ran = {task: record for task, record in records.items() if record["rate"] and record["peers"]}
     return {task: record["rate"] / max(record["peers"].values()) for task, record in ran.items()}

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from benchmarks.report import format_steps
-from benchmarks.suite.cases import Record, mean, ratios
+from benchmarks.suite.cases import TaskFigures, mean, ratios
 
 Cases = Sequence[dict[str, Any]]
 
@@ -35,7 +35,7 @@ def grid(cases: Cases) -> str:
 
 
 def listing(cases: Cases) -> str:
-    def row(label: str, record: Record) -> list[str]:
+    def row(label: str, record: TaskFigures) -> list[str]:
         peer, rate = max(record["peers"].items(), key=lambda item: item[1], default=("", 0))
         beside = f"{_times(record['rate'] / rate)} {peer}" if rate else ""
         if not record["rate"]:

@@ -14,22 +14,22 @@ from voxgym.core.tracing import typed_jit
 
 Carry = TypeVar("Carry")
 Item = TypeVar("Item")
-Result = TypeVar("Result")
+Output = TypeVar("Output")
 
 _MOST_UNROLLED = 16
 
 
 def short_scan(
-    body: Callable[[Carry, Item], tuple[Carry, Result]],
+    body: Callable[[Carry, Item], tuple[Carry, Output]],
     first: Carry,
     items: Item,
     *,
     unroll_on_cpu: int = 1,
     reverse: bool = False,
-) -> tuple[Carry, Result]:
+) -> tuple[Carry, Output]:
     """`lax.scan`, unrolled on an accelerator, where each trip round a loop would launch several kernels."""
 
-    def scan(schedule: Schedule) -> tuple[Carry, Result]:
+    def scan(schedule: Schedule) -> tuple[Carry, Output]:
         unroll = unroll_on_cpu if schedule is Schedule.CPU else _MOST_UNROLLED
         return lax.scan(body, first, items, reverse=reverse, unroll=unroll)
 
@@ -38,7 +38,7 @@ def short_scan(
 
 
 @typed_jit(inline=True)
-def kernel_result(arrays: Result) -> Result:
+def kernel_result(arrays: Output) -> Output:
     """Ends an accelerator's kernel here, so that later kernels read these arrays and do not recompute them.
 
     It does nothing on a CPU, whose counterpart is `platforms.stored`.
@@ -48,11 +48,11 @@ def kernel_result(arrays: Result) -> Result:
         """One kernel can give several arrays only if they have one shape, so short vectors go as scalars."""
         return list(leaf) if leaf.ndim == 1 and 0 < len(leaf) <= _MOST_UNROLLED else leaf
 
-    def kept(schedule: Schedule) -> Result:
+    def kept(schedule: Schedule) -> Output:
         if schedule is Schedule.CPU:
             return arrays
         parts = lax.optimization_barrier(jax.tree.map(apart, arrays))
-        joined: Result = jax.tree.map(
+        joined: Output = jax.tree.map(
             lambda _, own: jnp.stack(own) if type(own) is list else own, arrays, parts
         )
         return joined

@@ -18,7 +18,7 @@ from voxgym.core.bitset import BitSet
 from voxgym.core.kernels import work
 from voxgym.core.platforms import Schedule, scheduled
 
-State = TypeVar("State")
+StateT = TypeVar("StateT")
 Tree = Any
 
 _SMALLEST_CHUNK = 8
@@ -31,8 +31,8 @@ _CPU_CHUNKS_IN_AN_ACCELERATOR_CHUNK = 4
 
 
 def restart_where(
-    finished: Array, state: State, start: Callable[..., State], *inputs: Tree, chunk_share: float
-) -> State:
+    finished: Array, state: StateT, start: Callable[..., StateT], *inputs: Tree, chunk_share: float
+) -> StateT:
     """`start(*inputs)` if `finished`, else `state`. Reverse-mode gradients cannot pass through it.
 
     Args:
@@ -65,13 +65,13 @@ def restart_where(
         lambda world: scheduled(partial(restart_one, world)),
         lambda *batch: scheduled(partial(restart_batch, *batch)),
     )
-    restarted: State = restart((finished, state, inputs))
+    restarted: StateT = restart((finished, state, inputs))
     return restarted
 
 
-def select(old: State, new: State, condition: Array) -> State:
+def select(old: StateT, new: StateT, condition: Array) -> StateT:
     """`new` if `condition`, else `old`."""
-    chosen: State = jax.tree.map(partial(lax.select, condition), new, old)
+    chosen: StateT = jax.tree.map(partial(lax.select, condition), new, old)
     return chosen
 
 

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from voxgym.envs.gridworld import cells
 from voxgym.grid.tiles import GRID_LINE_WIDTH
 
-Mask = NDArray[np.bool_]
+Region = NDArray[np.bool_]
 Point = tuple[float, float]
-Paint = tuple[Mask, NDArray[np.float64]]
+Paint = tuple[Region, NDArray[np.float64]]
 
 NUM_LOOKS = cells.TARGET
 """The mark on a target is the byte's top bit, and is never drawn."""
@@ -33,16 +33,16 @@ class _Shapes:
     def __init__(self, samples: int) -> None:
         self.y, self.x = (np.indices((samples, samples)) + 0.5) / samples
 
-    def rect(self, left: float, right: float, top: float, bottom: float) -> Mask:
+    def rect(self, left: float, right: float, top: float, bottom: float) -> Region:
         return np.asarray((left <= self.x) & (self.x <= right) & (top <= self.y) & (self.y <= bottom))
 
-    def inset(self, near: float, far: float) -> Mask:
+    def inset(self, near: float, far: float) -> Region:
         return self.rect(near, far, near, far)
 
-    def disc(self, x: float, y: float, radius: float) -> Mask:
+    def disc(self, x: float, y: float, radius: float) -> Region:
         return np.asarray((self.x - x) ** 2 + (self.y - y) ** 2 <= radius * radius)
 
-    def stroke(self, start: Point, end: Point, radius: float) -> Mask:
+    def stroke(self, start: Point, end: Point, radius: float) -> Region:
         # MiniGrid rounds corners to float32, which decides the samples that lie on an edge.
         first, last = np.array([start, end], np.float32)
         length = np.linalg.norm(last - first)
@@ -52,7 +52,7 @@ class _Shapes:
         bounds = self.rect(left - radius, right + radius, top - radius, bottom + radius)
         return np.asarray(bounds & (np.linalg.norm(points - nearest, axis=-1) <= radius))
 
-    def arrow(self, direction: int) -> Mask:
+    def arrow(self, direction: int) -> Region:
         angle, x, y = -0.5 * math.pi * direction, self.x - 0.5, self.y - 0.5
         cos, sin = math.cos(angle), math.sin(angle)
         corner, tip, other = np.array([(0.12, 0.19), (0.87, 0.5), (0.12, 0.81)], np.float32)

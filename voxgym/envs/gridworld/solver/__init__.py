@@ -43,7 +43,7 @@ def solve(
     """
     # These load SciPy, which would double the time that making an env takes.
     from voxgym.envs.gridworld.solver.dodging import dodge
-    from voxgym.envs.gridworld.solver.hope import is_hopeless
+    from voxgym.envs.gridworld.solver.reachability import is_out_of_reach
     from voxgym.envs.gridworld.solver.search import OutOfEffort, Search
 
     params, level = env.params_or_default(params), Snapshot.of(state)
@@ -51,7 +51,7 @@ def solve(
         env.rules_for(state, params),
         int(np.asarray(env.step_limit(state, params) - state.step_count)),
     )
-    if is_hopeless(level, rules):
+    if is_out_of_reach(level, rules):
         return Solution("unsolvable")
     state, params = jax.device_put((state, params))
     try:

@@ -11,7 +11,7 @@ from voxgym.envs.gridworld.export import Snapshot
 from voxgym.envs.gridworld.rules import Rules
 
 
-def is_hopeless(level: Snapshot, rules: Rules) -> bool:
+def is_out_of_reach(level: Snapshot, rules: Rules) -> bool:
     """Whether the goal is out of reach even for an agent that walks through objects and keeps every key."""
     if not rules.is_built_in:
         return False  # Nothing is known of what a user's own rules need.
