@@ -88,7 +88,10 @@ def test_drawing_attributes_take_effect(count):
 @single_and_batch
 @pytest.mark.parametrize(
     ("task", "name"),
-    [*((FETCH, name) for name in ("_reward", "max_steps", "size", "functional")), (WALKER, "body")],
+    [
+        *((FETCH, name) for name in ("_reward", "max_steps", "size", "step_count", "functional")),
+        (WALKER, "body"),
+    ],
 )
 def test_what_is_compiled_in_cannot_be_set(task, name, count):
     env = make(task, count).unwrapped

@@ -15,14 +15,15 @@ from voxgym.adapters import forks, time_limits
 from voxgym.adapters.copies import Copy, Progress
 from voxgym.adapters.gymnasium_spaces import Converter, converter
 from voxgym.adapters.rendering import Renderer
-from voxgym.adapters.runner import Job, Runner, start_runner
+from voxgym.adapters.runner import Runner, Setup, start_runner
 from voxgym.envs.base import AnyEnvironment, same_shapes
 from voxgym.envs.voxel.env import VoxelEnv
 from voxgym.worlds import fields
 from voxgym.worlds.limits import MAX_STEPS
 
-# What users of MiniGrid and Evolution Gym assign to change the rules, besides the task's keywords.
-_COMPILED_IN = frozenset(("_reward", "_gen_grid", "gen_obs", "gen_obs_grid", "_max_episode_steps"))
+# What users of MiniGrid and Evolution Gym assign, besides the task's keywords. A property may allow one.
+_RULES = ("_reward", "_gen_grid", "gen_obs", "gen_obs_grid", "_max_episode_steps")
+_COMPILED_IN = frozenset((*_RULES, "state", "agent_pos", "agent_dir", "step_count", "mission", "grid"))
 
 
 class Adapter:
@@ -152,7 +153,7 @@ class Adapter:
         return self._parked is not None if self._runner is None else not self._runner.is_lost
 
     def _start(self, params: Any, episodes: Progress | None = None) -> Runner:
-        runner = start_runner(Job(self._copy, params, self._count))
+        runner = start_runner(Setup(self._copy, params, self._count))
         if episodes is not None:
             runner.episodes = episodes
         return runner
@@ -170,7 +171,7 @@ class Adapter:
     def _step_limit(self) -> int | None:
         limits = [self._copy.time_limit or MAX_STEPS]
         if isinstance(self._functional, VoxelEnv):
-            limits.append(int(self._params.max_steps_in_episode))
+            limits.append(int(np.max(self._params.max_steps_in_episode)))
         return min(limits) if min(limits) < MAX_STEPS else None
 
     @cached_property

@@ -20,7 +20,7 @@ from voxgym.envs.base import Observation
 from voxgym.envs.voxel.padding import Padding
 
 
-class Job(NamedTuple):
+class Setup(NamedTuple):
     """What a runner plays: `size` copies, or one with no batch axis if `size` is None."""
 
     copy: Copy
@@ -29,7 +29,7 @@ class Job(NamedTuple):
 
 
 class Runner(Protocol):
-    """Holds the episodes of a job. The arrays that `reset` and `step` return are valid until the next call.
+    """Holds the episodes of a setup. The arrays that `reset` and `step` return are valid until the next call.
 
     Attributes:
         request: the arrays into which to write the next call's actions, or the copies that it restarts.
@@ -57,24 +57,24 @@ class Runner(Protocol):
         """Whether an interrupted call has used up the episodes, or a fork has left them on a GPU."""
 
 
-def start_runner(job: Job) -> Runner:
+def start_runner(setup: Setup) -> Runner:
     """A runner whose episodes are all zeros, until they are assigned or reset."""
-    if padding := Padding.of(job.copy.env, job.params):
-        return _PaddedRunner(_start(job._replace(params=padding.params)), padding)
-    return _start(job)
+    if padding := Padding.of(setup.copy.env, setup.params):
+        return _PaddedRunner(_start(setup._replace(params=padding.params)), padding)
+    return _start(setup)
 
 
-def _start(job: Job) -> Runner:
-    actions = job.copy.env.action_space(job.params)
-    key = job.copy, jax.ShapeDtypeStruct(actions.shape, actions.dtype), Shapes.of(job.params), job.size
+def _start(setup: Setup) -> Runner:
+    actions = setup.copy.env.action_space(setup.params)
+    key = setup.copy, jax.ShapeDtypeStruct(actions.shape, actions.dtype), Shapes.of(setup.params), setup.size
     with outside_any_mesh():
         if not forks.generation:
-            return _LocalRunner(programs(*key, accelerator_for(job.size)), job.params)
+            return _LocalRunner(programs(*key, accelerator_for(setup.size)), setup.params)
         inherited = programs.find(*key, None)
         return (
-            _LocalRunner(inherited, job.params)
+            _LocalRunner(inherited, setup.params)
             if inherited and inherited.survive_forks
-            else _RemoteRunner(job)
+            else _RemoteRunner(setup)
         )
 
 
@@ -165,8 +165,8 @@ class _RemoteRunner:
 
     is_lost = False
 
-    def __init__(self, job: Job) -> None:
-        self._job, self._number, self.generation = job, next(_numbers), forks.generation
+    def __init__(self, setup: Setup) -> None:
+        self._setup, self._number, self.generation = setup, next(_numbers), forks.generation
         self.request, self._episodes = self._open()
         self._structure = jax.tree.structure(self._episodes)
         weakref.finalize(self, _finished.append, self._number)
@@ -188,7 +188,7 @@ class _RemoteRunner:
 
     def _open(self) -> tuple[Request, Progress]:
         self._stand_in, finished = forks.stand_in(), [_finished.pop() for _ in range(len(_finished))]
-        return self._stand_in.call(_open, self._number, self._job, finished, by_value=True)
+        return self._stand_in.call(_open, self._number, self._setup, finished, by_value=True)
 
     def _play(self, method: str | None, episodes: Progress) -> Any:
         if self._stand_in is not forks.stand_in():
@@ -204,10 +204,10 @@ _finished: list[int] = []  # in a forked worker, the runners that its stand-in c
 _served: dict[int, Runner] = {}  # in a stand-in
 
 
-def _open(number: int, job: Job, finished: list[int]) -> tuple[Request, Progress]:
+def _open(number: int, setup: Setup, finished: list[int]) -> tuple[Request, Progress]:
     for other in finished:
         _served.pop(other, None)
-    runner = _served[number] = _start(job)
+    runner = _served[number] = _start(setup)
     return runner.request, jax.tree.map(np.array, runner.episodes)
 
 

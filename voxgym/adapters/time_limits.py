@@ -28,11 +28,15 @@ class SelfLimitedSpec(EnvSpec):
     def max_episode_steps(self) -> int | None:
         limit: int | None = vars(self)["max_episode_steps"]
         is_making = _arguments_of(gymnasium.make, 2) or _arguments_of(gymnasium.make_vec, 2)
-        return None if is_making and limit == usual_limit(self.kwargs.get("env_id", self.id)) else limit
+        return None if is_making and self.is_unedited else limit
 
     @max_episode_steps.setter
     def max_episode_steps(self, limit: int | None) -> None:
         vars(self)["max_episode_steps"] = limit
+
+    @property
+    def is_unedited(self) -> bool:
+        return bool(vars(self)["max_episode_steps"] == usual_limit(self.kwargs.get("env_id", self.id)))
 
 
 def usual_limit(env_id: str) -> int | None:
@@ -46,9 +50,7 @@ def limit_asked_of_make() -> int | None:
     arguments = _arguments_of(gymnasium.make, 5)
     limit: int | None = arguments.get("max_episode_steps")
     if limit is None and isinstance(spec := arguments.get("id"), EnvSpec):
-        limit = spec.max_episode_steps
-        if isinstance(spec, SelfLimitedSpec) and limit == usual_limit(spec.id):
-            return None
+        return None if isinstance(spec, SelfLimitedSpec) and spec.is_unedited else spec.max_episode_steps
     return limit
 
 

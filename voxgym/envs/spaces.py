@@ -11,7 +11,7 @@ from jax import Array
 from jax.typing import ArrayLike
 from numpy.typing import NDArray
 
-AnyArray = TypeVar("AnyArray", Array, NDArray[Any])
+Action = TypeVar("Action", Array, NDArray[Any])
 
 
 @dataclass(frozen=True)
@@ -80,7 +80,7 @@ class Dict:
 Space = Discrete | Box | Dict
 
 
-def shaped_action(action: AnyArray, shape: tuple[int, ...]) -> AnyArray:
+def shaped_action(action: Action, shape: tuple[int, ...]) -> Action:
     """The action in a space's shape. As in MiniGrid and Evolution Gym, axes of length 1 do not matter."""
     if action.shape == shape:
         return action
