@@ -41,10 +41,12 @@ _SERVE = "import sys; sys.path[:] = sys.argv[2:]; from voxgym.adapters.forks imp
 
 def on_host(function: Callable[..., T], *arguments: Any) -> T:
     """Calls a function that uses JAX, on the CPU, and returns its result with NumPy's arrays for JAX's."""
+    result: T
     if generation:
-        return stand_in().call(on_host, function, *arguments, by_value=True)
+        result = stand_in().call(on_host, function, *arguments, by_value=True)
+        return result
     with outside_any_mesh(), jax.default_device(jax_internals.host_devices()[0]), own_settings():
-        result: T = jax.tree.map(_fetched, function(*arguments))
+        result = jax.tree.map(_fetched, function(*arguments))
     return result
 
 
@@ -119,7 +121,8 @@ def _answer(message: bytes) -> bytes:
             f"This is from the process that runs JAX for a forked worker. To do without it, {SPAWN_ADVICE}."
             f"\n{traceback.format_exc()}"
         )
-        return pickle.dumps(CloudpickleWrapper((None, error)))
+        reply = None, error
+        return pickle.dumps(CloudpickleWrapper(reply))
 
 
 def _fetched(leaf: Any) -> Any:

@@ -30,6 +30,7 @@ class Adapter:
     """It makes no JAX array before the first reset."""
 
     _np_random: np.random.Generator | None
+    _np_random_seed: int | None
     _spec: EnvSpec | None = None
     _refused: Collection[str] = ()
     _drawing_keywords: Collection[str] = ()

@@ -42,7 +42,8 @@ class CallForm(NamedTuple):
 
     @property
     def is_on_cpu(self) -> bool:
-        return all(device.platform == "cpu" for device in self.shared.device_set)
+        devices: set[Any] = self.shared.device_set
+        return all(device.platform == "cpu" for device in devices)
 
 
 class Program(NamedTuple):

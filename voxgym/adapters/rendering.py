@@ -40,7 +40,7 @@ class Renderer:
             self.screen_size = fields.integer(value, name, 16, 8192)
             self.close()
         elif name == "tile_size":
-            self.env = dataclasses.replace(self.env, tile_size=fields.integer(value, name, 1, MAX_TILE_SIZE))  # type: ignore[call-arg]
+            self.env = dataclasses.replace(self.env, tile_size=fields.integer(value, name, 1, MAX_TILE_SIZE))
         else:
             self.env = dataclasses.replace(self.env, **{name: fields.flag(value, name)})
 

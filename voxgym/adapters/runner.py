@@ -168,7 +168,7 @@ class _RemoteRunner:
     def __init__(self, setup: Setup) -> None:
         self._setup, self._number, self.generation = setup, next(_numbers), forks.generation
         self.request, self._episodes = self._open()
-        self._structure = jax.tree.structure(self._episodes)
+        self._structure: Any = jax.tree.structure(self._episodes)
         weakref.finalize(self, _finished.append, self._number)
 
     def reset(self) -> Observation:
