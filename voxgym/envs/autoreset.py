@@ -75,8 +75,10 @@ def select(old: StateT, new: StateT, condition: Array) -> StateT:
     return chosen
 
 
-overwrite_if = singledispatch(select)
-"""`select`, for which a kind of state with a large array can register a way that moves fewer bytes."""
+@singledispatch
+def overwrite_if(old: Tree, new: Tree, condition: Array) -> Tree:
+    """`select`, for which a kind of state with a large array can register a way that moves fewer bytes."""
+    return select(old, new, condition)
 
 
 def _restart_in_chunks(finished: Array, states: Tree, start_at: Callable[[Array], Tree], chunk: int) -> Tree:

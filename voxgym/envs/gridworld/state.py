@@ -76,7 +76,7 @@ class GridState(State):
 @overwrite_if.register
 def _overwrite_if(old: GridState, new: GridState, condition: Array) -> GridState:
     """Leaves the margin alone. An unwanted map is sent out of bounds, where XLA does not even compute it."""
-    corner = lax.select(condition, np.int32([old.margin] * 2), np.int32([-1, -1]))
+    corner = lax.select(condition, np.full(2, old.margin, np.int32), np.full(2, -1, np.int32))
     window = lax.ScatterDimensionNumbers((0, 1), (), (0, 1))
     padded = lax.scatter(old.padded_cells, corner, new.cells, window, unique_indices=True, mode="drop")
     rest = select(old.replace(padded_cells=None), new.replace(padded_cells=None), condition)
@@ -103,8 +103,11 @@ def _write_several(margin: int, writes: _Writes) -> Array:
         return lax.scan(write_one, writes[0], writes[1:], unroll=8)[0]
 
     def in_batch(size: int, batched: Any, writes: _Writes) -> Array:
-        ways = {Schedule.CPU: in_turn, Schedule.ACCELERATOR: partial(_write_at_once, margin)}
-        return scheduled(lambda schedule: jax.vmap(ways[schedule])(with_batch_axis(size, batched, writes)))
+        def write(schedule: Schedule) -> Array:
+            one_world = in_turn if schedule is Schedule.CPU else partial(_write_at_once, margin)
+            return jax.vmap(one_world)(with_batch_axis(size, batched, writes))
+
+        return scheduled(write)
 
     written: Array = with_batch_rule(in_turn, in_batch)(writes)
     return written
