@@ -18,6 +18,7 @@ from voxgym.envs.base import AnyEnvironment
 from voxgym.envs.gridworld import cells
 from voxgym.envs.gridworld.cells import GREY_WALL
 from voxgym.envs.gridworld.env import GridEnv
+from voxgym.envs.gridworld.memory import Memory
 from voxgym.envs.gridworld.missions import decode_mission, encode_mission
 from voxgym.envs.gridworld.state import GridParams, GridState
 from voxgym.envs.gridworld.world_set import WorldSetState
@@ -47,6 +48,8 @@ def save_episode(
     record["key"] = None if key is None else np.asarray(raw(key)).tolist()
     record["mission"] = decode_mission(state.mission)
     record |= {name: np.asarray(getattr(state, name)).tolist() for name in (*_array_names(state), "cells")}
+    if state.memory is not None:
+        record["memory"] = {name: _listed(values) for name, values in _named(state.memory).items()}
     replace_file(path, (json.dumps(record) + "\n").encode())
 
 
@@ -94,7 +97,29 @@ def _rules(env: GridEnv, state: GridState, params: GridParams | None) -> dict[st
         "goal": rules.goal if rules.is_built_in else type(rules).__name__,
         "max_steps": int(np.asarray(env.step_limit(state, params))),
         "see_through_walls": params.see_through_walls,
+    } | ({"kinds": [f"{kind.color} {kind.name}" for kind in state.kinds.members]} if state.kinds else {})
+
+
+def _named(memory: Memory) -> dict[str, Any]:
+    return {
+        jax.tree_util.keystr(path, simple=True, separator="."): values
+        for path, values in jax.tree.leaves_with_path(memory)
     }
+
+
+def _listed(values: Array) -> Any:
+    """Floats are written as text, since JSON has no infinities."""
+    array = np.asarray(values)
+    return (array if array.dtype.kind in "biu" else array.astype(float).astype(str)).tolist()
+
+
+def _read_memory(record: Mapping[str, Any], shapes: Memory) -> Memory:
+    saved, needed = fields.record(record.get("memory", {}), "memory"), _named(shapes)
+    if saved.keys() != needed.keys():
+        raise ValueError(f"its memory holds {checks.shown(list(saved))}, and this env's {list(needed)}")
+    with checks.located("memory"):
+        arrays = [_array(saved, name, like.shape, like.dtype) for name, like in needed.items()]
+    return jax.tree.unflatten(jax.tree.structure(shapes), arrays)
 
 
 def _checked_header(data: Any, env_id: str) -> Mapping[str, Any]:
@@ -121,13 +146,17 @@ def _read_state(record: Mapping[str, Any], shapes: GridState) -> GridState:
         )
     checks.integer(int(arrays["agent_dir"]), "agent_dir", 0, 3)
     checks.integer(int(arrays["step_count"]), "step_count", 0, 2**31 - 2)
-    if not all(map(cells.is_valid, np.unique(np.append(things, arrays["carrying"])).tolist())):
+    codes = np.unique(np.append(things, arrays["carrying"]))
+    codes = cells.without_marks(codes) if shapes.has_marks else codes
+    if not all(cells.is_valid(code, shapes.kinds.cells) for code in codes.tolist()):
         raise ValueError("cells or carrying holds a number that is not a cell")
     mission = encode_mission(checks.text(record["mission"], "mission"), shapes.mission.shape[0])
     if mission.shape != shapes.mission.shape:
         raise ValueError("its mission is longer than this env has room for")
     padded = np.pad(things, shapes.margin, constant_values=GREY_WALL)
-    return shapes.replace(padded_cells=padded, mission=mission, **arrays)
+    return shapes.replace(
+        padded_cells=padded, mission=mission, memory=_read_memory(record, shapes.memory), **arrays
+    )
 
 
 def _array(
@@ -136,5 +165,13 @@ def _array(
     values = np.array(record.get(name), object)
     if values.shape != shape and (values.size or math.prod(shape)):
         raise ValueError(f"{name} has shape {values.shape}, and this env needs {shape}")
-    checks.integers(values.ravel().tolist(), name, int(np.iinfo(dtype).min), int(np.iinfo(dtype).max))
+    entries = values.ravel().tolist()
+    if dtype.kind in "iu":
+        checks.integers(entries, name, int(np.iinfo(dtype).min), int(np.iinfo(dtype).max))
+    elif dtype.kind == "b":
+        for entry in entries:
+            checks.flag(entry, name)
+    else:
+        with checks.located(name):
+            values = np.array([float(checks.text(entry, "each number")) for entry in entries])
     return values.astype(dtype).reshape(shape)

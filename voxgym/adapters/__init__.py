@@ -6,16 +6,26 @@ import gymnasium
 
 from voxgym.adapters import forks  # noqa: F401  It must see every fork.
 from voxgym.adapters.time_limits import SelfLimitedSpec, usual_limit
-from voxgym.envs.base import AnyEnvironment
+from voxgym.core import checks
+from voxgym.envs.base import AnyEnvironment, Environment
 from voxgym.envs.entry import Entry
 from voxgym.envs.gridworld.env import GridEnv
 from voxgym.registry import NAMESPACE, REGISTRY
 
+_BUILT_IN_IDS = frozenset(REGISTRY)
+
 
 def register(env_id: str, task: type[AnyEnvironment], **keywords: Any) -> None:
-    """Gives a task of your own an id, for `voxgym.make` and, with the prefix `voxgym/`, for Gymnasium."""
+    """Gives a task of your own an id, for `voxgym.make` and, with the prefix `voxgym/`, for Gymnasium.
+
+    Registering an id again replaces it, as when a notebook's cell is run twice.
+    """
+    if env_id in _BUILT_IN_IDS:
+        raise ValueError(f"the id {env_id!r} is one of voxgym's own; choose another")
+    if not (isinstance(task, type) and issubclass(task, Environment)):
+        raise checks.refusal("the task", "a subclass of GridEnv or VoxelEnv", task)
     if env_id in REGISTRY:
-        raise ValueError(f"the id {env_id!r} is taken")
+        gymnasium.registry.pop(f"{NAMESPACE}/{env_id}", None)
     REGISTRY[env_id] = Entry(task, keywords)
     try:
         register_with_gymnasium(env_id)

@@ -52,6 +52,7 @@ class Adapter:
         self.metadata = self._renderer.metadata
         self._actions = self._functional.action_space(self.params)
         self._observations = self._functional.observation_space(self.params)
+        self._checks_starts = self._functional.may_fail_to_start
         self._runner: Runner | None = None
         self._parked: Progress | None = None  # the episodes, while there is no runner
         self._shares_generator = False
@@ -73,6 +74,11 @@ class Adapter:
     def functional(self) -> AnyEnvironment:
         """The pure functions behind it."""
         return self._functional
+
+    @cached_property
+    def action_names(self) -> tuple[str, ...]:
+        """What each action is called. `step` takes a name in place of a number."""
+        return self._functional.action_names
 
     @property
     def params(self) -> Any:

@@ -54,6 +54,8 @@ class SingleEnv(Adapter, gymnasium.Env[Any, Any]):
             runner.episodes.chain[:] = first_key(self._generator)
         runner.request.restart[...] = True
         obs = self._convert(runner.reset())
+        if self._checks_starts:
+            self._functional.check_start(runner.episodes.state)
         if self._renderer.mode == "human":
             self.render()
         return obs, {}
@@ -61,7 +63,9 @@ class SingleEnv(Adapter, gymnasium.Env[Any, Any]):
     def step(self, action: Any) -> tuple[Any, float, bool, bool, Info]:
         runner = self._started
         is_plain = type(action) in _PLAIN_INTEGERS and 0 <= action < self._choices
-        runner.request.action[...] = action if is_plain else checked_actions(self._actions, action, ())
+        runner.request.action[...] = (
+            action if is_plain else checked_actions(self._actions, action, (), self.action_names)
+        )
         obs, reward, terminated, truncated, info = runner.step()
         if self._renderer.mode == "human":
             self.render()

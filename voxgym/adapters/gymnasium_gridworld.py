@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,8 @@ from voxgym.adapters.seeding import upcoming_keys
 from voxgym.envs.gridworld import cells, observations
 from voxgym.envs.gridworld.actions import Actions
 from voxgym.envs.gridworld.env import FRAME_TILE_SIZE, GridEnv
+from voxgym.envs.gridworld.export import Snapshot
+from voxgym.envs.gridworld.kinds import NO_KINDS, Kind, Kinds
 from voxgym.envs.gridworld.missions import decode_mission
 from voxgym.envs.gridworld.solver import DEFAULT_EFFORT, MOST_PLANNED_STEPS, Solution, solve
 from voxgym.extras import needs_extra
@@ -26,21 +28,21 @@ _DIRECTION_VECTORS = np.array([(1, 0), (0, 1), (-1, 0), (0, -1)])
 class GridView:
     """A copy of some cells, read as MiniGrid's `Grid` is. `get` and `grid` need MiniGrid installed."""
 
-    def __init__(self, by_x_and_y: NDArray[Any]) -> None:
-        self._cells = np.array(by_x_and_y)
+    def __init__(self, by_x_and_y: NDArray[Any], kinds: Kinds = NO_KINDS) -> None:
+        self._cells, self._kinds = np.array(by_x_and_y), kinds
         self.width, self.height = self._cells.shape
 
     def encode(self, vis_mask: NDArray[np.bool_] | None = None) -> NDArray[np.uint8]:
         shown = self._cells if vis_mask is None else np.where(vis_mask, self._cells, cells.UNSEEN)
-        return cells.CHANNELS[shown.astype(np.uint8)]
+        return self._kinds.channels[shown.astype(np.uint8)]
 
     def get(self, x: int, y: int) -> Any:
         inside = 0 <= x < self.width and 0 <= y < self.height
-        return _minigrid_object(int(self._cells[x, y]) if inside else cells.GREY_WALL)
+        return _minigrid_object(int(self._cells[x, y]) if inside else cells.GREY_WALL, self._kinds)
 
     @property
     def grid(self) -> list[Any]:
-        return [_minigrid_object(code) for code in self._cells.T.ravel().tolist()]
+        return [_minigrid_object(code, self._kinds) for code in self._cells.T.ravel().tolist()]
 
 
 class GridworldEnv(SingleEnv):
@@ -130,24 +132,24 @@ class GridworldEnv(SingleEnv):
 
     @property
     def carrying(self) -> Any:
-        return _minigrid_object(int(self._now.state.carrying))
+        return _minigrid_object(Snapshot.of(self._now.state).carrying, self._now.state.kinds)
 
     @property
     def grid(self) -> GridView:
-        return GridView(self._now.state.cells.T)
+        return GridView(Snapshot.of(self._now.state).cells.T, self._now.state.kinds)
 
     def gen_obs(self) -> Any:
         return self._convert(self._ask(self.functional.get_obs))
 
     def gen_obs_grid(self, agent_view_size: int | None = None) -> tuple[GridView, NDArray[np.bool_]]:
         seen = self._ask(self.functional.view, agent_view_size)
-        return GridView(np.maximum(seen, cells.EMPTY)), seen != cells.UNSEEN
+        return GridView(np.maximum(seen, cells.EMPTY), self._now.state.kinds), seen != cells.UNSEEN
 
     def get_pov_render(
         self, tile_size: int, highlight: bool = True, *, agent_view_size: int | None = None
     ) -> NDArray[np.uint8]:
         seen = self._ask(self.functional.view, agent_view_size)
-        return np.asarray(on_host(observations.draw_view, seen, tile_size, highlight))
+        return np.asarray(on_host(observations.draw_view, seen, tile_size, highlight, self._now.state.kinds))
 
     def get_frame(
         self, highlight: bool = True, tile_size: int = FRAME_TILE_SIZE, agent_pov: bool = False
@@ -186,12 +188,37 @@ class GridworldEnv(SingleEnv):
         return on_host(method, self.state, self.params, *arguments)
 
 
-def _minigrid_object(code: int) -> Any:
+class _NewObject(NamedTuple):
+    """A thing of one of the task's own kinds, read as MiniGrid's `WorldObj` is."""
+
+    type: str
+    color: str
+    channels: tuple[int, ...]
+    kind: Kind
+    contains: None = None
+
+    def encode(self) -> tuple[int, ...]:
+        return self.channels
+
+    def can_overlap(self) -> bool:
+        return self.kind.walkable
+
+    def can_pickup(self) -> bool:
+        return self.kind.carriable
+
+    def see_behind(self) -> bool:
+        return not self.kind.opaque
+
+
+def _minigrid_object(code: int, kinds: Kinds) -> Any:
+    if new := kinds.find(code):
+        channels = tuple(kinds.channels[code & 0xFF].tolist())
+        return _NewObject(new.name, new.color, channels, new)
     if cells.kind_of(code) in (cells.UNSEEN, cells.EMPTY):
         return None
     with needs_extra("minigrid"):
         from minigrid.core.world_object import WorldObj
 
     thing: Any = WorldObj.decode(*cells.CHANNELS[code & 0xFF].tolist())
-    thing.contains = _minigrid_object(code >> cells.CELL_BITS)
+    thing.contains = _minigrid_object(code >> cells.CELL_BITS, kinds)
     return thing

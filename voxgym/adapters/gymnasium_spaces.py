@@ -57,10 +57,15 @@ def unbatched(space: spaces.Space, batch: Any, indices: NDArray[np.intp]) -> Ite
             return (dict(zip(space.spaces, one, strict=True)) for one in zip(*parts, strict=True))
 
 
-def checked_actions(space: spaces.Discrete | spaces.Box, actions: Any, batch: Sequence[int]) -> NDArray[Any]:
-    """The actions as an array. A continuous one may lie outside the bounds."""
+def checked_actions(
+    space: spaces.Discrete | spaces.Box, actions: Any, batch: Sequence[int], names: Sequence[str]
+) -> NDArray[Any]:
+    """The actions as an array. A discrete one may be one of `names`, and a continuous one out of bounds."""
     values = spaces.shaped_action(np.asarray(actions), (*batch, *space.shape))
     if isinstance(space, spaces.Discrete):
+        if names and values.dtype.kind in "UO":
+            numbers = [_action_number(action, names) for action in values.ravel().tolist()]
+            values = np.reshape(numbers, values.shape)
         if values.dtype.kind not in "iu":
             raise ValueError(f"the action must be an integer from 0 to {space.n - 1}, not a {values.dtype}")
         # Unsigned, a negative number is too large.
@@ -69,6 +74,14 @@ def checked_actions(space: spaces.Discrete | spaces.Box, actions: Any, batch: Se
     elif values.dtype.kind not in "iuf" or not np.isfinite(values).all():
         raise fields.refusal("the action", "finite numbers", actions)
     return values
+
+
+def _action_number(action: Any, names: Sequence[str]) -> Any:
+    """Letter case and spacing do not matter, since a language model's replies vary in them."""
+    if not isinstance(action, str):
+        return action
+    words = [name.lower() for name in names]
+    return words.index(fields.word(" ".join(action.split()), "the action", words))
 
 
 class _BatchDecoder:

@@ -85,7 +85,9 @@ class BatchedEnv(Adapter, VectorEnv[Any, Any, Any]):
         if mode is AutoresetMode.DISABLED and np.count_nonzero(waited):
             waiting = fields.shown(np.flatnonzero(waited).tolist())
             raise gymnasium.error.ResetNeeded(f"worlds {waiting} have ended; reset them with a reset_mask")
-        runner.request.action[...] = checked_actions(self._actions, actions, (self.num_envs,))
+        runner.request.action[...] = checked_actions(
+            self._actions, actions, (self.num_envs,), self.action_names
+        )
         results = runner.step()
         obs, reward = results.obs, results.reward.astype(np.float64)
         terminated, truncated = results.terminated.copy(), results.truncated.copy()
@@ -124,6 +126,8 @@ class BatchedEnv(Adapter, VectorEnv[Any, Any, Any]):
         self._started.episodes = self._started.episodes._replace(chain=chains)
 
     def _observed(self, obs: Any) -> Any:
+        if self._checks_starts:
+            self._functional.check_start(self._started.episodes.state)
         if self._renderer.mode == "human":
             self.render()
         return self._convert(obs)

@@ -29,6 +29,10 @@ class TextSpace(gymnasium.Space[str]):
         return self.tokens.encode(text, self.tokens.shape[0])
 
     def sample(self, mask: Any = None, probability: Any = None) -> str:
+        if not self.tokens.words:
+            return self.tokens.decode(
+                self.np_random.integers(0, self.tokens.high, self.tokens.shape, np.uint8, True)
+            )
         return " ".join(self.np_random.choice(self.tokens.words, _SAMPLED_WORDS))
 
     def contains(self, x: Any) -> bool:

@@ -23,7 +23,8 @@ BLOCK = 32
 
 _COUNTER_STRIDE = 0x9E3779B9
 _MULTIPLIERS = 0x85EBCA6B, 0xC2B2AE35
-_SUBKEY_STRIDES = np.array([0x6A09E667, 0xBB67AE85], np.uint32)
+_SEQUENCE_STRIDES = np.array([0x6A09E667, 0xBB67AE85], np.uint32)
+_SUBKEY_STRIDES = np.array([0x3C6EF373, 0xA54FF53B], np.uint32)
 
 
 def _mix(word: Array) -> Array:
@@ -76,8 +77,13 @@ def raw(key: ArrayLike) -> Array:
 
 
 def subkey(key: Array, index: ArrayLike) -> Array:
-    """The key of the `index`-th draw in a sequence. To start a new sequence, use `split`."""
-    return raw(key) + jnp.asarray(index).astype(jnp.uint32) * _SUBKEY_STRIDES
+    """A key for each `index`. It is independent of `key`, of the others, and of any key made from them."""
+    return random_bits(raw(key) + (jnp.asarray(index).astype(jnp.uint32) + 1) * _SUBKEY_STRIDES, (2,))
+
+
+def nth_key(key: Array, index: ArrayLike) -> Array:
+    """The key of the `index`-th draw in a sequence. It is cheaper than `subkey`, but cannot be nested."""
+    return raw(key) + jnp.asarray(index).astype(jnp.uint32) * _SEQUENCE_STRIDES
 
 
 @typed_jit(static_argnames="shape", inline=True)

@@ -123,6 +123,19 @@ class Environment(ABC, Generic[StateT, ParamsT]):
         space = self.action_space()
         return space.n if isinstance(space, Discrete) else space.shape[0]
 
+    @property
+    def action_names(self) -> tuple[str, ...]:
+        """What each discrete action is called, if they have names."""
+        return ()
+
+    @property
+    def may_fail_to_start(self) -> bool:
+        """Whether `start` can give a state that `check_start` refuses."""
+        return False
+
+    def check_start(self, state: StateT) -> None:
+        """Raises `ValueError`, on the host, if this episode or one of this batch could not be drawn."""
+
     def params_or_default(self, params: ParamsT | None) -> ParamsT:
         return self.default_params if params is None else params
 
@@ -167,6 +180,8 @@ class Environment(ABC, Generic[StateT, ParamsT]):
     def reset(self, key: Array, params: ParamsT | None = None) -> tuple[Observation, StateT]:
         """Starts an episode, and returns `(obs, state)`."""
         first: tuple[Observation, StateT] = self._call("reset", key, params=params)
+        if self.may_fail_to_start and not isinstance(first[1].step_count, jax.core.Tracer):
+            self.check_start(first[1])
         return first
 
     reset_env = reset

@@ -51,7 +51,12 @@ class Box:
 
 @dataclass(frozen=True)
 class Tokens(Box):
-    """A text as a row of tokens. Gymnasium shows the text itself."""
+    """A text as a row of tokens. Gymnasium shows the text itself.
+
+    Attributes:
+        words: what a sampled text is made of, or none if any row of tokens is a text.
+        encode: gives a row of the length asked for, or of another length if the text is not in the space.
+    """
 
     words: tuple[str, ...]
     encode: Callable[[str, int], NDArray[np.uint8]]

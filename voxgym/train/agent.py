@@ -11,6 +11,7 @@ from jax import Array
 from voxgym.envs import spaces
 from voxgym.envs.base import Observation
 from voxgym.train.features import Features
+from voxgym.train.mission_encoder import MissionEncoder
 
 _FIRST_LOG_STD = -0.5
 
@@ -20,7 +21,8 @@ class Agent(eqx.Module):
 
     features: Features
     torso: eqx.nn.Linear
-    context: Array  # f32[hidden, n], the torso's weights for `Features.context`
+    context: Array  # f32[hidden, n], the torso's weights for `Features.context` and the encoded mission
+    encoder: MissionEncoder | None
     memory: eqx.nn.GRUCell | None
     actor: "_Head"
     critic: "_Head"
@@ -40,7 +42,8 @@ class Agent(eqx.Module):
         outputs = actions.n if isinstance(actions, spaces.Discrete) else actions.shape[0]
         self.features, self.actions = features, actions
         self.torso = eqx.nn.Linear(len(features(obs)), hidden, dtype=jnp.float32, key=key)
-        self.context = jnp.zeros((hidden, len(features.context(obs))), jnp.float32)
+        self.encoder = MissionEncoder(len(obs["mission"])) if features.encodes_mission else None
+        self.context = jnp.zeros((hidden, len(self._context(obs))), jnp.float32)
         self.memory = eqx.nn.GRUCell(hidden, hidden, dtype=jnp.float32, key=key) if recurrent else None
         self.actor, self.critic = (_Head(hidden, size, key) for size in (outputs, 1))
         self.log_std = None if isinstance(actions, spaces.Discrete) else jnp.zeros(outputs, jnp.float32)
@@ -49,7 +52,11 @@ class Agent(eqx.Module):
         return jnp.zeros(self.memory.hidden_size if self.memory else 0, jnp.float32)
 
     def perceive(self, obs: Observation) -> Array:
-        return jax.nn.relu(self.torso(self.features(obs)) + self.context @ self.features.context(obs))
+        return jax.nn.relu(self.torso(self.features(obs)) + self.context @ self._context(obs))
+
+    def _context(self, obs: Observation) -> Array:
+        flags = self.features.context(obs)
+        return flags if self.encoder is None else jnp.concatenate([flags, self.encoder(obs["mission"])])
 
     def recall(self, percept: Array, memory: Array) -> tuple[Array, Array]:
         """What the heads read, and the new memory."""

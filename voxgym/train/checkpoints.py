@@ -20,7 +20,7 @@ from voxgym.envs.gridworld.env import GridEnv
 from voxgym.envs.voxel.gait import Wave
 from voxgym.rollout import Policy
 from voxgym.train.agent import Agent
-from voxgym.train.features import FEATURE_ROWS, Features
+from voxgym.train.features import Features, feature_rows
 from voxgym.train.migrations import MIGRATIONS
 from voxgym.train.trainer import agent_shapes
 from voxgym.worlds import fields
@@ -34,6 +34,10 @@ class Checkpoint(NamedTuple):
     run: dict[str, Any]  # what was asked for: the id, the settings and so on
     arrays: Mapping[str, NDArray[Any]]
     is_finished: bool = False  # whether the run has written all of its results
+
+    @property
+    def has_encoder(self) -> bool:
+        return "learner/agent/encoder/embeddings" in self.arrays
 
     def array(self, name: str, *shape: int | None) -> NDArray[Any]:
         """The numbers saved under `name`, which must have this shape. None stands for any length."""
@@ -63,9 +67,10 @@ class Checkpoint(NamedTuple):
         features = Features(
             **{
                 part: self.array(name, count, rows, None)[index]
-                for part, rows in FEATURE_ROWS.items()
+                for part, rows in feature_rows(env).items()
                 if (name := f"learner/agent/features/{part}") in self.arrays
-            }
+            },
+            encodes_mission=self.has_encoder,
         )
         one = agent_shapes(env, params, features, config["hidden"], config["recurrent"])
         stacked = jax.tree.map(lambda leaf: jax.ShapeDtypeStruct((count, *leaf.shape), leaf.dtype), one)

@@ -115,7 +115,7 @@ def _returns(env: AnyEnvironment, params: Any, gaits: Wave, key: Array) -> Any:
             # A robot that has finished rests, since its contacts would cost the others time.
             action = jnp.where(ended, 1, gait.act(key, None, count)[0])
             _, state, reward, terminated, _ = env.step_env(
-                draws.subkey(key, count + 1), state, action, params
+                draws.nth_key(key, count + 1), state, action, params
             )
             return state, total + jnp.where(ended, 0, reward).astype(total.dtype), ended | terminated
 

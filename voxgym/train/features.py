@@ -12,16 +12,21 @@ from numpy.typing import NDArray
 from voxgym.envs.base import AnyEnvironment, Observation
 from voxgym.envs.gridworld import cells
 from voxgym.envs.gridworld.env import GridEnv
+from voxgym.envs.gridworld.kinds import NO_KINDS, Kinds
+from voxgym.envs.gridworld.missions import MISSION_LENGTH
 from voxgym.envs.gridworld.state import GridParams
 from voxgym.parallel import COPIES
 
 # MiniGrid's channels, as the digits of one number.
 _PLACES = np.array([24, 4, 1], np.int32)
-_NUM_CODES = 11 * 24
+_CODES_PER_OBJECT = 24
 _LARGEST_DEVIATION = 10
 
-FEATURE_ROWS = {"cell_table": _NUM_CODES, "mission_words": 2, "moments": 3}
-"""The length of the first axis of each part of `Features`."""
+
+def feature_rows(env: AnyEnvironment) -> dict[str, int]:
+    """The length of the first axis of each array of `Features`."""
+    kinds = env.rules.kinds if isinstance(env, GridEnv) else NO_KINDS
+    return {"cell_table": kinds.num_objects * _CODES_PER_OBJECT, "mission_words": 2, "moments": 3}
 
 
 class Features(eqx.Module):
@@ -30,6 +35,7 @@ class Features(eqx.Module):
     cell_table: Array | None = None  # f32[code, n], for symbolic images
     mission_words: Array | None = None  # f32[2, n], the places and tokens that differ between missions
     moments: Array | None = None  # f32[3, n], the count, mean and variance of a vector observation
+    encodes_mission: bool = eqx.field(default=False, static=True)  # with a `MissionEncoder`, and no flags
 
     def __call__(self, obs: Observation) -> Array:
         if self.moments is not None:
@@ -70,14 +76,19 @@ def sample_size(params: Any) -> int:
     return int(np.clip(2**24 // math.prod(params.cells.shape[-2:]), 16, 4096))
 
 
-def fit_features(env: AnyEnvironment, params: Any, observations: Observation, states: Any) -> Features:
-    """Features for what a sample of first states holds. Few features make a step several times cheaper."""
+def fit_features(
+    env: AnyEnvironment, params: Any, observations: Observation, states: Any, may_encode: bool = True
+) -> Features:
+    """Features for what a sample of first states holds. Few features make a step several times cheaper.
+
+    Missions that differ get a sequence encoder if some are long, and `may_encode`.
+    """
     if not isinstance(env, GridEnv):
         if observations.dtype == np.uint8:
             return Features()
         flat = observations.reshape(-1, observations.shape[-1])
         return Features(moments=_host([np.ones(flat.shape[1]), flat.mean(axis=0), flat.var(axis=0) + 0.01]))
-    words = None
+    words, encodes = None, False
     if isinstance(observations, dict):
         # A large set has worlds that no sample meets.
         missions = (
@@ -85,33 +96,44 @@ def fit_features(env: AnyEnvironment, params: Any, observations: Observation, st
         )
         varying = np.flatnonzero((missions != missions[:1]).any(axis=0))
         pairs = [(place, token) for place in varying for token in np.unique(missions[:, place])]
-        words = _host(np.reshape(pairs, (-1, 2)).T)
+        encodes = bool(may_encode and len(varying) and missions[:, MISSION_LENGTH:].any())
+        words = _host(np.reshape([] if encodes else pairs, (-1, 2)).T)
     if env.observation.lower().startswith("rgb"):
-        return Features(mission_words=words)
+        return Features(mission_words=words, encodes_mission=encodes)
     things = np.unique(
         np.concatenate(
             [
                 np.unique(part)
-                for part in (states.padded_cells, params.carrying, params.cells, params.scattered)
+                for part in (
+                    states.padded_cells,
+                    states.carrying,
+                    params.carrying,
+                    params.cells,
+                    params.scattered,
+                )
             ]
         )
     )
-    return Features(_host(_cell_table(things, with_agent=env.observation.lower() == "full")), words)
+    things = cells.without_marks(things) if params.has_marks else things
+    table = _cell_table(things, env.rules.kinds, with_agent=env.observation.lower() == "full")
+    return Features(_host(table), words, encodes_mission=encodes)
 
 
-def _cell_table(things: NDArray[Any], with_agent: bool) -> NDArray[Any]:
+def _cell_table(things: NDArray[Any], kinds: Kinds, with_agent: bool) -> NDArray[Any]:
     """One-hot objects, colours and states, less the columns that add nothing for these things.
 
     Any other thing that those columns would confuse with something else is moved to a point of its own.
     """
-    seen = {tuple(cells.CHANNELS[byte]) for byte in things.view(np.uint8)} | {(0, 0, 0), (cells.EMPTY, 0, 0)}
+    # A thing of a new kind may appear only in mid-episode.
+    looks = [*things.view(np.uint8), *kinds.cells]
+    seen = {tuple(kinds.channels[byte]) for byte in looks} | {(0, 0, 0), (cells.EMPTY, 0, 0)}
     seen = {(kind, color % 6, state) for kind, color, state in seen if kind != cells.AGENT}
     seen |= {(kind, color, state) for kind, color, _ in seen if kind == cells.OPEN_DOOR for state in range(3)}
     seen |= {(cells.AGENT, cells.RED, direction) for direction in range(4) if with_agent}
     rows = np.array(sorted(seen)) @ _PLACES
-    codes = np.arange(_NUM_CODES)
+    codes = np.arange(kinds.num_objects * _CODES_PER_OBJECT)
     kinds_and_states, colors = codes // 24 * 4 + codes % 4, codes // 4 % 6
-    kept = [np.ones(_NUM_CODES, bool)]
+    kept = [np.ones(len(codes), bool)]
     for values in (kinds_and_states, colors):
         for value in np.unique(values[rows])[1:]:
             if np.linalg.matrix_rank(np.array([*kept, values == value], float)[:, rows]) > len(kept):

@@ -65,7 +65,8 @@ def train(
                 agents = [folder.earlier.agent(index, env, params) for index in range(len(seeds))]
             return scores_of(agents)
 
-        trainer = Trainer(env, params, config, seeds, traces)
+        may_encode = folder.earlier is None or folder.earlier.has_encoder  # A run keeps its network.
+        trainer = Trainer(env, params, config, seeds, traces, may_encode)
         history, learner = _learn(trainer, folder, config, seeds), trainer.learner
         agents = [jax.tree.map(itemgetter(index), learner.agent) for index in range(len(seeds))]
         scores = scores_of(agents)

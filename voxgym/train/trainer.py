@@ -59,6 +59,8 @@ def agent_shapes(env: AnyEnvironment, params: Any, features: Features, hidden: i
 class Trainer:
     """Trains one agent for each seed. With `traces`, a folder, a later process need not trace it again.
 
+    Long missions get a sequence encoder, unless `may_encode` is false.
+
     Attributes:
         learner: all that training changes, with a leading axis of seeds. Assign one to resume from it.
     """
@@ -70,6 +72,7 @@ class Trainer:
         config: ppo.Config,
         seeds: Sequence[int],
         traces: Path | None = None,
+        may_encode: bool = True,
     ) -> None:
         env.check_num_envs(config.num_envs)
         groups = config.num_envs // config.minibatches
@@ -81,7 +84,7 @@ class Trainer:
         sharded = parallel.on_mesh(
             for_seeds, self._mesh, (parallel.SHARED, _SHARDING), (_SHARDING, parallel.SHARED)
         )
-        self.learner = _first_learner(env, params, config, seeds)
+        self.learner = _first_learner(env, params, config, seeds, may_encode)
         # Keywords say all about a built-in task, but nothing tells when the code of a user's own has changed.
         if traces is not None and COMPILED not in (marks := fingerprint(env, params)):
             sharded = self._traced_once(sharded, repr((env.name, type(env), marks, config)), traces)
@@ -117,7 +120,9 @@ class Trainer:
         return ppo.Metrics(*parallel.to_host(metrics))
 
 
-def _first_learner(env: AnyEnvironment, params: Any, config: ppo.Config, seeds: Sequence[int]) -> ppo.Learner:
+def _first_learner(
+    env: AnyEnvironment, params: Any, config: ppo.Config, seeds: Sequence[int], may_encode: bool
+) -> ppo.Learner:
     def begin(key: Any, number: Any) -> Any:
         chain, key = next_key(key)
         return chain, *env.reset(key, env.params_of_copy(params, number))
@@ -130,7 +135,9 @@ def _first_learner(env: AnyEnvironment, params: Any, config: ppo.Config, seeds: 
     all_numbers = np.arange(len(all_keys), dtype=np.int32) % config.num_envs
     started = all_numbers, *jax.device_get(jax.jit(jax.vmap(begin))(all_keys, all_numbers))
     numbers, chains, obs, states = jax.tree.map(lambda leaf: leaf[: len(keys)], started)
-    features = fit_features(env, params, *jax.tree.map(lambda leaf: leaf[len(keys) :], started[2:]))
+    env.check_start(started[3])
+    sampled_obs, sampled_states = jax.tree.map(lambda leaf: leaf[len(keys) :], started[2:])
+    features = fit_features(env, params, sampled_obs, sampled_states, may_encode)
     memories = np.zeros((len(keys), config.hidden * config.recurrent), np.float32)
     returns: Any = *np.zeros((2, len(keys)), np.float32), np.zeros(len(keys), bool)
     worlds = ppo.Worlds(numbers, chains, obs, states, memories, *returns)  # type: ignore[arg-type]

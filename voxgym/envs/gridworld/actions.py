@@ -23,6 +23,10 @@ class Actions(IntEnum):
     done = 6
 
 
+ACTION_NAMES = ("turn left", "turn right", "go forward", "pick up", "drop", "toggle", "done")
+"""As BabyAI-Text and BALROG word them."""
+
+
 class Move(NamedTuple):
     """What one action did, for a task's rules to judge."""
 
@@ -36,7 +40,7 @@ class Move(NamedTuple):
     @property
     def entered(self) -> Array:
         """The cell that the agent stepped onto, or UNSEEN if it stayed put."""
-        moved = (self.action == Actions.forward) & cells.is_walkable(self.ahead)
+        moved = (self.action == Actions.forward) & self.state.kinds.is_walkable(self.ahead)
         return jnp.where(moved, self.ahead, cells.UNSEEN)
 
 
@@ -45,12 +49,12 @@ def act(state: GridState, action: Array) -> Move:
     ahead_pos = grid.translate(state.agent_pos, state.agent_dir)
     ahead, carried = state.cell_at(ahead_pos), state.carrying
 
-    picks_up = (action == Actions.pickup) & cells.is_carriable(ahead) & (carried == EMPTY)
+    picks_up = (action == Actions.pickup) & state.kinds.is_carriable(ahead) & (carried == EMPTY)
     swaps = picks_up | (action == Actions.drop) & (ahead == EMPTY)
     ahead_after = jnp.where(action == Actions.toggle, _toggled(ahead, carried, state.has_marks), ahead)
     ahead_after = jnp.where(swaps, carried, ahead_after)
 
-    moves = (action == Actions.forward) & cells.is_walkable(ahead)
+    moves = (action == Actions.forward) & state.kinds.is_walkable(ahead)
     spin = (action == Actions.right).astype(jnp.int32) - (action == Actions.left)
     agent = {
         "agent_pos": jnp.where(moves, ahead_pos, state.agent_pos),

@@ -5,6 +5,7 @@ opening a box is a shift. In a world with marks, the top byte holds them. Most o
 integers and arrays alike.
 """
 
+from collections.abc import Collection
 from typing import Any, TypeVar
 
 import numpy as np
@@ -55,6 +56,12 @@ def kind_of(cells: Cells) -> Cells:
 def color_of(cells: Cells) -> Cells:
     colors: Cells = cells >> 4 & 7
     return colors
+
+
+def look_of(cells: Cells) -> Cells:
+    """The kind and the colour, which are all that the agent can see."""
+    looks: Cells = cells & TARGET - 1
+    return looks
 
 
 def with_kind(cells: Array, kind: int) -> Array:
@@ -133,11 +140,18 @@ def decode_entity(code: int) -> Entity | None:
     return Entity(name, COLORS[color_of(code)], state, contains=content, target=bool(code & TARGET) or None)
 
 
-def is_valid(code: int) -> bool:
-    """Whether a number is a cell that a map can hold."""
+def name_of(code: int) -> str:
+    """Such as "red ball" or "locked blue door", for a cell that holds one of MiniGrid's objects."""
+    kind, color = kind_of(code), COLORS[color_of(code)]
+    return f"{_DOOR_STATES[kind]} {color} door" if kind in _DOOR_STATES else f"{color} {_KIND_NAMES[kind]}"
+
+
+def is_valid(code: int, new_kinds: Collection[int] = ()) -> bool:
+    """Whether a number is a cell that a map can hold, in a task that adds these cells."""
     kind, content = kind_of(code), code >> CELL_BITS
     known = EMPTY <= kind <= LOCKED_DOOR and kind != AGENT and color_of(code) < len(COLORS)
-    return known and (content == 0 or (kind == BOX and is_valid(content)))
+    known = known or look_of(code) in new_kinds
+    return known and (content == 0 or (kind == BOX and is_valid(content, new_kinds)))
 
 
 def _minigrid_channels(byte: int) -> tuple[int, int, int]:

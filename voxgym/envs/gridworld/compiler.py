@@ -118,6 +118,10 @@ def _lines(count: int, wanted: int | Sequence[int] | None) -> list[int]:
         return list(range(count))
     if isinstance(wanted, Sequence):
         return list(wanted)
+    if wanted < count - 1:
+        raise ValueError(
+            f"a world of {count} lines can shrink to {count - 1}, not to {wanted}; list the lines"
+        )
     middle = count // 2
     return [*range(middle), *[middle] * (wanted - count + 1), *range(middle + 1, count)]
 

@@ -15,10 +15,12 @@ from numpy.typing import NDArray
 from voxgym.envs import keywords, spaces
 from voxgym.envs.base import Environment, Info, Observation
 from voxgym.envs.gridworld import missions, observations
+from voxgym.envs.gridworld.checked_level import CheckedLevel
+from voxgym.envs.gridworld.descriptions import description_space
 from voxgym.envs.gridworld.export import Snapshot, to_world
 from voxgym.envs.gridworld.level import Level
 from voxgym.envs.gridworld.rounding import reciprocal
-from voxgym.envs.gridworld.rules import Reach, Rules, terminates
+from voxgym.envs.gridworld.rules import Dodge, Reach, Rules, terminates
 from voxgym.envs.gridworld.state import GridParams, GridState
 from voxgym.worlds import EvoWorld, Task, fields
 from voxgym.worlds.limits import MAX_STEPS
@@ -28,7 +30,7 @@ MAX_VIEW_SIZE = 255
 MAX_TILE_SIZE = 64
 OBSERVED_TILE_SIZE = 8
 FRAME_TILE_SIZE = 32
-OBSERVATIONS = ("partial", "full", "rgb_partial", "rgb_full")
+OBSERVATIONS = ("partial", "full", "rgb_partial", "rgb_full", "text")
 
 _LONGEST_FRAME_SIDE = 2048
 
@@ -40,7 +42,7 @@ class GridEnv(Environment[GridState, GridParams]):
         max_steps: the step at which an episode is truncated. It also scales the reward.
         agent_view_size: the side of the partial view, an odd number.
         see_through_walls: whether nothing hides anything. By default, as the task has it.
-        observation: which image the agent gets, one of `OBSERVATIONS`.
+        observation: what the agent gets, one of `OBSERVATIONS`. "text" adds a description to "partial".
         image_only: whether the observation is the bare image, not a dict.
         tile_size: pixels along a cell. By default 8 in observations and 32 in rendered frames.
         highlight: whether pictures of the map brighten what the agent sees.
@@ -71,6 +73,8 @@ class GridEnv(Environment[GridState, GridParams]):
         keywords.integer(self, "agent_view_size", 3, MAX_VIEW_SIZE, odd=True)
         keywords.word(self, "observation", OBSERVATIONS)
         keywords.flags(self, "image_only", "highlight", "agent_pov")
+        if self.image_only and self.observation.lower() == "text":
+            raise ValueError('observation="text" needs image_only=False, since the text is part of a dict')
         if self.tile_size is not None:
             keywords.integer(self, "tile_size", 1, MAX_TILE_SIZE)
         return self.blueprint().replace(**self.overrides())
@@ -87,8 +91,20 @@ class GridEnv(Environment[GridState, GridParams]):
     @cached_property
     def program(self) -> Self:
         # A user's own task may read the keyword while it is traced.
-        is_built_in = type(self).__module__.startswith("voxgym.")
-        return dataclasses.replace(self, max_steps=None) if is_built_in else self
+        return dataclasses.replace(self, max_steps=None) if self.is_built_in else self
+
+    @property
+    def is_built_in(self) -> bool:
+        """Whether the task is one of voxgym's, whose layouts need no checks."""
+        return type(self).__module__.startswith("voxgym.")
+
+    @property
+    def may_fail_to_start(self) -> bool:
+        return not self.is_built_in
+
+    @property
+    def action_names(self) -> tuple[str, ...]:
+        return tuple(self.rules.action_names[: self.num_actions])
 
     @property
     def fewest_copies_per_core(self) -> int:
@@ -105,9 +121,19 @@ class GridEnv(Environment[GridState, GridParams]):
         return state.step_count >= self.step_limit(state, params)
 
     def start(self, key: Array, params: GridParams) -> GridState:
-        level = Level(key, params, self.rules.memory)
+        level = (Level if self.is_built_in else CheckedLevel)(key, params, self.rules.memory)
         self.layout(level)
-        return level.to_state(margin=self.agent_view_size - 1)
+        if isinstance(level, CheckedLevel):
+            level.finish(goals_are_targets=isinstance(self.rules, Reach | Dodge))
+        return level.to_state(margin=self.agent_view_size - 1).replace(
+            kinds=self.rules.kinds.without_effects()
+        )
+
+    def check_start(self, state: GridState) -> None:
+        if (np.asarray(state.agent_pos) < 0).any():
+            raise ValueError(
+                f"{self.name}: the layout placed a thing or the agent within a mask that held no free cell"
+            )
 
     def advance(
         self, key: Array, state: GridState, action: Array, params: GridParams
@@ -119,7 +145,11 @@ class GridEnv(Environment[GridState, GridParams]):
             prize = jnp.float32(verdict.prize)
         earned = (0 if verdict.reward is None else jnp.float32(verdict.reward)) - jnp.float32(verdict.penalty)
         reward = jnp.where(verdict.won, prize if rules.is_built_in else prize + earned, earned)
-        return move.state, reward, terminates(move, verdict), {}
+        terminated = terminates(move, verdict)
+        if self.may_fail_to_start:
+            failed = state.agent_pos[0] < 0  # Compiled code cannot raise.
+            reward, terminated = jnp.where(failed, np.float32(np.nan), reward), terminated | failed
+        return move.state, reward, terminated, {}
 
     def view(self, state: GridState, params: GridParams | None = None, size: int | None = None) -> Array:
         """The cells that the agent sees, as `observations.view` gives them."""
@@ -128,13 +158,13 @@ class GridEnv(Environment[GridState, GridParams]):
 
     def get_obs(self, state: GridState, params: GridParams | None = None) -> Observation:
         match self.observation.lower():
-            case "partial":
-                image = observations.encode(self.view(state, params))
+            case "partial" | "text":
+                image = observations.encode(self.view(state, params), state.kinds)
             case "full":
-                image = observations.encode(observations.whole_map(state))
+                image = observations.encode(observations.whole_map(state), state.kinds)
             case "rgb_partial":
                 image = observations.draw_view(
-                    self.view(state, params), self.tile_size or OBSERVED_TILE_SIZE, True
+                    self.view(state, params), self.tile_size or OBSERVED_TILE_SIZE, True, state.kinds
                 )
             case _:
                 image = observations.draw_map(
@@ -142,7 +172,11 @@ class GridEnv(Environment[GridState, GridParams]):
                 )
         if self.image_only:
             return image
-        return {"image": image, "direction": state.agent_dir, "mission": state.mission}
+        obs: dict[str, Any] = {"image": image, "direction": state.agent_dir, "mission": state.mission}
+        if self.observation.lower() == "text":
+            seen = self.view(state, params).ravel()
+            obs["text"] = {"long_term_context": seen, "short_term_context": jnp.zeros(1, jnp.uint8)}
+        return obs
 
     def action_space(self, params: GridParams | None = None) -> spaces.Discrete:
         return spaces.Discrete(self.rules.num_actions)
@@ -156,19 +190,26 @@ class GridEnv(Environment[GridState, GridParams]):
         if self.image_only:
             return image
         mission = missions.mission_space(params.mission.shape[-1])
-        return spaces.Dict({"image": image, "direction": spaces.Discrete(4), "mission": mission})
+        parts: dict[str, spaces.Space] = {"image": image, "direction": spaces.Discrete(4), "mission": mission}
+        if kind == "text":
+            seen = description_space(self.agent_view_size, self.rules.kinds.without_effects())
+            blank = dataclasses.replace(missions.mission_space(1), high=0, words=())
+            parts["text"] = spaces.Dict({"long_term_context": seen, "short_term_context": blank})
+        return spaces.Dict(parts)
 
     def render_frame(self, state: GridState, params: GridParams | None = None) -> NDArray[np.uint8]:
         seen = self.view(state, params)
         if self.agent_pov:
-            return np.array(observations.draw_view(seen, self.tile_size or FRAME_TILE_SIZE, self.highlight))
+            return np.array(
+                observations.draw_view(seen, self.tile_size or FRAME_TILE_SIZE, self.highlight, state.kinds)
+            )
         fitting = min(FRAME_TILE_SIZE, max(1, _LONGEST_FRAME_SIDE // max(state.cells.shape)))
         return np.array(observations.draw_map(state, seen, self.tile_size or fitting, self.highlight))
 
     def render_text(self, state: GridState, params: GridParams | None = None) -> str:
         from voxgym.envs.gridworld import text  # Click would slow every `import voxgym`.
 
-        return text.draw(Snapshot.of(state), self.caption(state))
+        return text.draw(Snapshot.of(state), self.caption(state), state.kinds)
 
     def caption(self, state: GridState) -> str:
         # A mission comes from a user's file, and must not be able to steer a terminal.

@@ -44,7 +44,7 @@ class Level:
     def __init__(self, key: Array, params: GridParams, memory: Memory = None) -> None:
         self.params = params
         self.height, self.width = params.cells.shape
-        padding = -params.cells.size % draws.BLOCK
+        padding = self._padding(params.cells.size)
         self.rows, self.cols = np.divmod(np.arange(params.cells.size + padding, dtype=np.int32), self.width)
         self._key, self._draws = key, 0
         self.cells: Array = self._colored(
@@ -60,7 +60,7 @@ class Level:
     def next_key(self) -> Array:
         """A key that no other draw uses."""
         self._draws += 1
-        return draws.subkey(self._key, self._draws)
+        return draws.nth_key(self._key, self._draws)
 
     def rand_int(self, low: ArrayLike, high: ArrayLike, shape: tuple[int, ...] = ()) -> Array:
         """Uniform integers from `low` up to, but not including, `high`."""
@@ -133,7 +133,7 @@ class Level:
 
     def place(self, cell: Cell, within: Mask = True) -> Array:
         """Puts `cell` on a uniformly drawn free cell, and returns its position."""
-        position = self.rand_pos(self.free & within)
+        position = self._free_pos(self.free & within)
         self.put(position, cell)
         return position
 
@@ -148,7 +148,9 @@ class Level:
         ) -> tuple[tuple[Array, Array], Array]:
             self.cells, self.agent_pos = canvas
             key, thing, region = item
-            position = self.rand_pos(self.free & (True if region is None else self.inside(*region)), key)
+            position = self._free_pos(
+                self.free & (True if region is None else self.inside(*region)), key, thing
+            )
             is_agent = cells.kind_of(thing) == AGENT
             self.fill(self.at(position) & ~is_agent & (thing != EMPTY), thing)
             return (self.cells, jnp.where(is_agent, position, self.agent_pos)), position
@@ -162,7 +164,7 @@ class Level:
 
     def place_agent(self, within: Mask = True) -> None:
         """Moves the agent to a uniformly drawn empty cell, facing a random way."""
-        self.agent_pos = self.rand_pos((self.cells == EMPTY) & within)
+        self.agent_pos = self._free_pos((self.cells == EMPTY) & within)
         self.agent_dir = self.rand_int(0, 4)
 
     def scatter(self, which: slice = slice(None)) -> None:
@@ -197,6 +199,14 @@ class Level:
             memory=as_arrays(self.memory) if declared is None else updated(declared, self.memory),
             has_marks=self.params.has_marks,
         )
+
+    @staticmethod
+    def _padding(size: int) -> int:
+        return -size % draws.BLOCK
+
+    def _free_pos(self, among: Mask, key: Array | None = None, thing: Cell = AGENT) -> Array:
+        """Where to place `thing`, among free cells."""
+        return self.rand_pos(among, key)
 
     def _colored(self, things: Array) -> Array:
         """Draws every random colour, inside boxes too."""

@@ -8,6 +8,7 @@ from voxgym import grid
 from voxgym.core.platforms import computed, stored
 from voxgym.core.tracing import typed_jit
 from voxgym.envs.gridworld import cells
+from voxgym.envs.gridworld.kinds import NO_KINDS, Kinds
 from voxgym.envs.gridworld.state import GridState
 from voxgym.envs.gridworld.tiles import NO_AGENT, NUM_LOOKS, tile_table
 
@@ -18,11 +19,14 @@ def view(state: GridState, size: int, see_through_walls: bool) -> Array:
     pose = state.agent_pos, state.agent_dir
     window = grid.crop(state.padded_cells, *pose, size // 2, cells.GREY_WALL, margin=state.margin)
     window = stored(window.T.astype(jnp.uint8))
-    # The agent never stands on anything opaque, so its load can take its place before visibility is found.
+    # The agent's own cell hides nothing, so its load can take its place before visibility is found.
     window = window.at[size // 2, -1].set(state.carrying.astype(jnp.uint8))
     if see_through_walls:
         return window
-    return window * grid.process_vis(~cells.is_opaque(window).T).T
+    opaque = state.kinds.is_opaque(window)
+    if any(kind.opaque and kind.carriable for kind in state.kinds.members):
+        opaque = opaque.at[size // 2, -1].set(False)
+    return window * grid.process_vis(~opaque.T).T
 
 
 def whole_map(state: GridState) -> Array:
@@ -31,17 +35,17 @@ def whole_map(state: GridState) -> Array:
     return stored(state.cells.T.astype(jnp.uint8)).at[state.agent_pos[1], state.agent_pos[0]].set(agent)
 
 
-def encode(cell_bytes: Array) -> Array:
+def encode(cell_bytes: Array, kinds: Kinds = NO_KINDS) -> Array:
     """MiniGrid's three channels for each cell."""
-    return jnp.asarray(cells.CHANNELS).at[cell_bytes].get(mode="promise_in_bounds")
+    return jnp.asarray(kinds.channels).at[cell_bytes].get(mode="promise_in_bounds")
 
 
-@typed_jit(static_argnums=(1, 2), inline=True)
-def draw_view(seen: Array, tile_size: int, highlight: bool) -> Array:
+@typed_jit(static_argnums=(1, 2, 3), inline=True)
+def draw_view(seen: Array, tile_size: int, highlight: bool, kinds: Kinds) -> Array:
     """The picture of a `view`, `u8[y, x, 3]`."""
     agent = np.full(seen.shape, NO_AGENT, np.int32)
     agent[-1, len(seen) // 2] = grid.NORTH
-    return _draw(seen.T, (seen.T != cells.UNSEEN) & highlight, jnp.asarray(agent), tile_size)
+    return _draw(seen.T, (seen.T != cells.UNSEEN) & highlight, jnp.asarray(agent), tile_size, kinds)
 
 
 @typed_jit(static_argnums=(2, 3), inline=True)
@@ -55,17 +59,17 @@ def draw_map(state: GridState, seen: Array, tile_size: int, highlight: bool) -> 
     agent = jnp.where(
         grid.mask_by_coordinates(state.cells, state.agent_pos, jnp.equal), state.agent_dir, NO_AGENT
     )
-    return _draw(state.cells, lit, agent, tile_size)
+    return _draw(state.cells, lit, agent, tile_size, state.kinds)
 
 
-def _draw(things: Array, lit: Array, agent: Array, tile_size: int) -> Array:
+def _draw(things: Array, lit: Array, agent: Array, tile_size: int, kinds: Kinds) -> Array:
     looks = (things & NUM_LOOKS - 1).astype(jnp.int32)
     tiles = (lit * (NO_AGENT + 1) + agent) * NUM_LOOKS + looks
 
     def copy_lines() -> Array:
         """Copying each row of each tile straight to its place avoids transposing pixels."""
         lines = tiles[:, None, :] * tile_size + np.arange(tile_size, dtype=np.int32)[None, :, None]
-        table = jnp.asarray(tile_table(tile_size).reshape(-1, 3 * tile_size))
+        table = jnp.asarray(tile_table(tile_size, kinds).reshape(-1, 3 * tile_size))
         return table.at[lines].get(mode="promise_in_bounds", wrap_negative_indices=False)
 
     return computed(copy_lines).reshape(len(things) * tile_size, -1, 3)

@@ -41,7 +41,7 @@ def wander(key: Array, state: GridState) -> GridState:
 
     def take_turn(free: Array, number: Array) -> tuple[Array, Array]:
         options, row, col = free[number], rows[number], cols[number]
-        rank = draws.random_int(draws.subkey(key, number), 0, lax.population_count(options))
+        rank = draws.random_int(draws.nth_key(key, number), 0, lax.population_count(options))
         choice = stored(jnp.where(options == 0, _STAY, nth_set_bit(options, rank, bits=16)))
         return stored(free ^ bit_of(row, col) ^ bit_of(*_moved(row, col, choice))), choice
 

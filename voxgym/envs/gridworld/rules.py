@@ -8,21 +8,25 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import ClassVar, NamedTuple
 
+import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
 from jax.typing import ArrayLike
 
 from voxgym import grid
+from voxgym.core import draws
 from voxgym.core.kernels import kernel_result
 from voxgym.core.platforms import stored
-from voxgym.envs.gridworld.actions import Actions, Move, act
-from voxgym.envs.gridworld.cells import EMPTY, LAVA, OPEN_DOOR, is_target, is_walkable, kind_of
+from voxgym.envs.gridworld.actions import ACTION_NAMES, Actions, Move, act
+from voxgym.envs.gridworld.cells import EMPTY, LAVA, OPEN_DOOR, is_target, kind_of, look_of
+from voxgym.envs.gridworld.kinds import NO_KINDS, Effect, Kinds
 from voxgym.envs.gridworld.memory import Memory, updated
 from voxgym.envs.gridworld.obstacles import wander
 from voxgym.envs.gridworld.state import GridState
 
 _SIDES = np.array([(0, 1), (1, 0), (0, -1), (-1, 0)], np.int32)
+_EFFECTS_KEY = 2**30  # Far from the subkeys that rules of one's own would take.
 
 
 class Verdict(NamedTuple):
@@ -50,22 +54,26 @@ class Rules(ABC):
 
     Attributes:
         num_actions: the size of the action space.
+        action_names: what each action is called.
+        kinds: the kinds of object that the task adds.
         memory: the task's own state as each episode starts, such as `{"coins": 0}`. A layout may set
             `level.memory`, the rules read `state.memory`, and a `Verdict` changes it.
     """
 
     num_actions: ClassVar[int] = len(Actions)
+    action_names: ClassVar[Sequence[str]] = ACTION_NAMES
+    kinds: Kinds = NO_KINDS
     memory: Memory = None
 
     @property
     def is_built_in(self) -> bool:
-        return type(self) in (Mixed, *map(type, RULES.values()))
+        return type(self) in (Mixed, *map(type, RULES.values())) and not self.kinds
 
     @property
     def goal(self) -> str:
         """The `task.goal` of a world file that names these rules."""
         for goal, rules in RULES.items():
-            if type(rules) is type(self):
+            if type(rules) is type(self) and not self.kinds:
                 return goal
         raise ValueError(f"a world file has no goal for {type(self).__name__}; it has {', '.join(RULES)}")
 
@@ -83,12 +91,33 @@ class Rules(ABC):
     def step(self, key: Array, state: GridState, action: Array) -> tuple[Move, Verdict]:
         """Plays an action and judges it. The move's state holds the memory that the verdict leaves."""
         move = self.play(key, state, action)
+        if move.state.memory is not state.memory:
+            move = move._replace(state=move.state.replace(memory=updated(state.memory, move.state.memory)))
+        for code, kind in self.kinds.items():
+            if kind.on_enter is not None:
+                move = _affected(key, move, kind.on_enter, look_of(move.entered) == code)
+            if kind.on_toggle is not None:
+                toggled = (move.action == Actions.toggle) & (look_of(move.ahead) == code)
+                move = _affected(key, move, kind.on_toggle, toggled)
         verdict = self.judge(move)
-        if move.state.memory is not state.memory or verdict.memory is not None:
-            memory = updated(state.memory, move.state.memory)
-            memory = memory if verdict.memory is None else updated(memory, verdict.memory)
-            move = move._replace(state=move.state.replace(memory=memory))
+        if verdict.memory is not None:
+            move = move._replace(state=move.state.with_memory(verdict.memory))
         return move, verdict
+
+
+def _affected(key: Array, move: Move, effect: Effect, happens: Array) -> Move:
+    """The move with the effect applied, if it happens. At most one does in a step, so they share a key."""
+    before, after = move.state, effect(draws.subkey(key, _EFFECTS_KEY), move)
+    if not isinstance(after, GridState):
+        raise ValueError(f"on_enter and on_toggle must return a state, not {type(after).__name__}")
+
+    def chosen(old: Array, new: ArrayLike) -> Array:
+        return old if new is old else jnp.where(happens, jnp.asarray(new, old.dtype), old)
+
+    if after.memory is not before.memory:
+        after = after.replace(memory=updated(before.memory, after.memory))
+    state = jax.tree.map(chosen, before, after)
+    return move._replace(state=state, ahead_after=state.cell_at(move.ahead_pos))
 
 
 class Reach(Rules):
@@ -187,7 +216,7 @@ class Dodge(Rules):
         return super().play(key, state, action)._replace(ahead=seen_ahead)
 
     def judge(self, move: Move) -> Verdict:
-        crashed = (move.action == Actions.forward) & ~is_walkable(move.ahead)
+        crashed = (move.action == Actions.forward) & ~move.state.kinds.is_walkable(move.ahead)
         return Verdict(won=is_target(move.entered), ended=crashed, penalty=crashed)
 
 

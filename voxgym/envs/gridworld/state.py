@@ -15,7 +15,8 @@ from voxgym.core.platforms import Schedule, scheduled
 from voxgym.core.tracing import MAY_BE_EMPTY, pytree
 from voxgym.envs.autoreset import overwrite_if, select
 from voxgym.envs.base import Params, State
-from voxgym.envs.gridworld.memory import Memory
+from voxgym.envs.gridworld.kinds import NO_KINDS, Kinds
+from voxgym.envs.gridworld.memory import Memory, updated
 
 _IN_BOUNDS = {"mode": "promise_in_bounds", "wrap_negative_indices": False}
 _ARRAYS_OF_CELLS = ("cells", "carrying", "scattered")
@@ -69,6 +70,7 @@ class GridState(State):
     landmarks: Array = field(metadata=MAY_BE_EMPTY)  # i32[n, 2], positions that the task's rules watch
     margin: int = field(metadata={"static": True})
     memory: Memory = field(default=None, kw_only=True)  # the task's own state
+    kinds: Kinds = field(default=NO_KINDS, kw_only=True, metadata={"static": True})
     has_marks: bool = field(default=False, kw_only=True, metadata={"static": True})
 
     @property
@@ -78,14 +80,19 @@ class GridState(State):
 
     def cell_at(self, positions: Array) -> Array:
         """The cells at `i32[..., 2]`, which may lie in the margin."""
-        found: Array = _at(self.padded_cells, positions, self.margin).get(**_IN_BOUNDS)
+        found: Array = _at(self.padded_cells, jnp.asarray(positions), self.margin).get(**_IN_BOUNDS)
         return found
 
     def with_cell(self, positions: Array, cells: Array | int) -> Self:
         """The state with `cells` written at distinct positions."""
+        positions = jnp.asarray(positions)
         cells = jnp.broadcast_to(jnp.asarray(cells, self.padded_cells.dtype), positions.shape[:-1])
         write = _write_several if positions.ndim > 1 else _write_at_once
         return self.replace(padded_cells=write(self.margin, (self.padded_cells, positions, cells)))
+
+    def with_memory(self, changes: Memory) -> Self:
+        """The state with its memory changed. A dict needs to name only the entries that change."""
+        return self.replace(memory=updated(self.memory, changes))
 
 
 @overwrite_if.register

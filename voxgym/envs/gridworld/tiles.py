@@ -1,6 +1,7 @@
 """The picture of each cell, equal to MiniGrid's byte for byte. All of this runs on the host, once."""
 
 import math
+from collections.abc import Iterator
 from functools import cache
 from itertools import pairwise, product
 
@@ -8,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from voxgym.envs.gridworld import cells
+from voxgym.envs.gridworld.kinds import NO_KINDS, SHAPES, Kinds
 from voxgym.grid.tiles import GRID_LINE_WIDTH
 
 Region = NDArray[np.bool_]
@@ -98,21 +100,35 @@ def _paints(shapes: _Shapes, kind: int, color: NDArray[np.float64]) -> list[Pain
     return []
 
 
+def _looks(shapes: _Shapes, kinds: Kinds) -> Iterator[tuple[int, list[Paint]]]:
+    """Each cell that has a picture, and what to paint for it."""
+    for kind, color in product(range(cells.LOCKED_DOOR + 1), range(len(_RGB))):
+        yield cells.cell(kind, color), _paints(shapes, kind, _RGB[color])
+    for code, new in kinds.items():
+        rgb = _RGB[cells.color_of(code)]
+        if new.look in SHAPES:
+            yield code, _paints(shapes, SHAPES[new.look], rgb)
+        else:
+            picture = np.array([[mark == "#" for mark in row] for row in new.look.split()])
+            rows, cols = shapes.y * picture.shape[0], shapes.x * picture.shape[1]
+            yield code, [(picture[rows.astype(int), cols.astype(int)], rgb)]
+
+
 @cache
-def tile_table(tile_size: int) -> NDArray[np.uint8]:
+def tile_table(tile_size: int, kinds: Kinds = NO_KINDS) -> NDArray[np.uint8]:
     """`u8[highlighted, agent's direction or NO_AGENT, cell, y, x, 3]`."""
     shapes = _Shapes(tile_size * _SUPERSAMPLING)
     lines = (shapes.x <= GRID_LINE_WIDTH) | (shapes.y <= GRID_LINE_WIDTH)
     arrows = np.stack([*map(shapes.arrow, range(4)), np.zeros_like(lines)])
     highlighted = (np.arange(256) + _HIGHLIGHT * (255 - np.arange(256))).astype(np.uint8)
     table = np.zeros((2, len(arrows), NUM_LOOKS, tile_size, tile_size, 3), np.uint8)
-    for kind, color in product(range(cells.LOCKED_DOOR + 1), range(len(_RGB))):
+    for code, paints in _looks(shapes, kinds):
         samples = np.zeros((len(arrows), *lines.shape, 3), np.uint8)
-        for mask, rgb in [(lines, _RGB[cells.GREY]), *_paints(shapes, kind, _RGB[color])]:
+        for mask, rgb in [(lines, _RGB[cells.GREY]), *paints]:
             samples[:, mask] = rgb
         samples[arrows] = _RGB[cells.RED]
         blocks = np.stack([samples, highlighted[samples]])
         blocks = blocks.reshape(2, len(arrows), tile_size, _SUPERSAMPLING, tile_size, _SUPERSAMPLING, 3)
         # Two means and then truncation, since one mean over both axes rounds differently.
-        table[:, :, cells.cell(kind, color)] = blocks.mean(axis=5).mean(axis=3)
+        table[:, :, code] = blocks.mean(axis=5).mean(axis=3)
     return table

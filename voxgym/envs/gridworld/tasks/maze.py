@@ -45,7 +45,7 @@ def _grow_tree(level: Level, interior: Array) -> Array:
         return counts + jnp.where(distance == 0, cleared, beside.astype(jnp.uint8))
 
     def grow(number: Array, counts: Array) -> Array:
-        return clear(counts, random_index(draws.subkey(draws.split(key)[0], number), counts == 1))
+        return clear(counts, random_index(draws.nth_key(draws.split(key)[0], number), counts == 1))
 
     first = clear(jnp.where(interior, 0, border).astype(jnp.uint8), random_index(level.next_key(), interior))
     _, counts = lax.while_loop(

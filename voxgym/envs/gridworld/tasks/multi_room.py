@@ -81,7 +81,7 @@ class MultiRoom(GridEnv):
 
     def _candidates(self, key: Array, chain: "_Chain") -> tuple[list[Array], Array]:
         """Independent tries at the next room, as in `_Chain.rooms`, and the heading into each."""
-        keys = (draws.subkey(key, number) for number in itertools.count())
+        keys = (draws.nth_key(key, number) for number in itertools.count())
 
         def rand_int(low: ArrayLike, high: ArrayLike) -> Array:
             return draws.random_int(next(keys), low, high, (_TRIES_PER_ROOM,))

@@ -1,0 +1,63 @@
+"""The canvas for a user's own task. It mends the usual slips, which built-in tasks need not pay for."""
+
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from voxgym.core import draws
+from voxgym.envs.gridworld import cells
+from voxgym.envs.gridworld.cells import AGENT, EMPTY, GOAL, GREY_WALL, TARGET, UNSEEN, Cell
+from voxgym.envs.gridworld.level import Level, Mask
+from voxgym.grid.placement import NOWHERE
+
+
+class CheckedLevel(Level):
+    """Notes a placement that finds no free cell in the last of `cells`, which lies off the map.
+
+    A layout that places things inside a loop of JAX's must carry `cells`, and so carries the note too.
+    """
+
+    _has_placed_agent = False
+
+    @staticmethod
+    def _padding(size: int) -> int:
+        return draws.BLOCK - size % draws.BLOCK
+
+    def fill(self, where: Mask, cell: Cell) -> None:
+        super().fill(jnp.logical_and(where, self.rows < self.height), cell)
+
+    def place_agent(self, within: Mask = True) -> None:
+        self._has_placed_agent = True
+        super().place_agent(within)
+
+    def finish(self, *, goals_are_targets: bool) -> None:
+        """Completes the layout. If a placement failed, the agent ends up `NOWHERE`."""
+        if not self._has_placed_agent and len(self.params.scattered):
+            self._place_forgotten_agent()
+        if goals_are_targets:
+            self._target_goals()
+        self.agent_pos = jnp.where(
+            self.cells[-1] == GREY_WALL, jnp.asarray(self.agent_pos), np.array(NOWHERE)
+        )
+
+    def _free_pos(self, among: Mask, key: Array | None = None, thing: Cell = AGENT) -> Array:
+        fails = (thing != EMPTY) & ~jnp.any(among)
+        self.cells = jnp.where(fails & (self.rows >= self.height), UNSEEN, self.cells)
+        return self.rand_pos(among, key)
+
+    def _place_forgotten_agent(self) -> None:
+        position = jnp.asarray(self.agent_pos)
+        region = jnp.asarray(self.params.regions)[jnp.argmax(cells.kind_of(self.params.scattered) == AGENT)]
+        drawn = self._free_pos(
+            (self.cells == EMPTY) & self.inside(*region), thing=jnp.where(position[0] < 0, AGENT, EMPTY)
+        )
+        self.agent_pos = jnp.where(position[0] < 0, drawn, position)
+
+    def _target_goals(self) -> None:
+        """As in a world file, goal squares are the targets where nothing else is."""
+        depth = self.cells.dtype.itemsize - self.params.has_marks
+        layers = {shift: self.cells >> shift for shift in range(0, depth * cells.CELL_BITS, cells.CELL_BITS)}
+        has_none = ~jnp.stack([cells.is_target(things) for things in layers.values()]).any()
+        for shift, things in layers.items():
+            marked = self.cells | self.cells.dtype.type(TARGET << shift)
+            self.cells = jnp.where(has_none & (cells.kind_of(things) == GOAL), marked, self.cells)
