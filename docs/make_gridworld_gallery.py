@@ -10,6 +10,8 @@ import jax
 
 import voxgym
 from voxgym.envs.gridworld.actions import Actions
+from voxgym.envs.gridworld.babyai.ids import BABYAI_IDS
+from voxgym.envs.gridworld.babyai.tasks.synth import Synth
 from voxgym.envs.gridworld.env import GridEnv
 from voxgym.envs.gridworld.ids import GRIDWORLD_IDS
 from voxgym.render.images import save_png
@@ -30,30 +32,73 @@ VERSIONS = {
     "ObstructedMaze": "In `v0` a blocking ball can replace a key, which may leave the level unsolvable. "
     "`v1` prevents that, and `2Q-v2` also starts the agent in the middle room.",
 }
+BABYAI_PICTURES = {
+    "babyai-goto": "BabyAI-GoToLocal-v0",
+    "babyai-open": "BabyAI-OpenDoor-v0",
+    "babyai-other": "BabyAI-ActionObjDoor-v0",
+    "babyai-pickup": "BabyAI-UnblockPickup-v0",
+    "babyai-putnext": "BabyAI-PutNextS7N4-v0",
+    "babyai-synth": "BabyAI-BossLevel-v0",
+    "babyai-unlock": "BabyAI-UnlockToUnlock-v0",
+}
 
 
 def families():
-    """Each task's ids, by the name of its page."""
+    """The ids of each page: those of one task, or of one module of BabyAI tasks."""
     found = defaultdict(list)
-    for env_id, entry in GRIDWORLD_IDS.items():
-        found[re.sub(r"(?<=.)(?=[A-Z])", "-", entry.task.__name__).lower()].append(env_id)
-    return dict(sorted(found.items()))
+    for env_id, (task, _) in GRIDWORLD_IDS.items():
+        own_name = re.sub(r"(?<=.)(?=[A-Z])", "-", task.__name__).lower()
+        found[f"babyai-{task.__module__.split('.')[-1]}" if env_id in BABYAI_IDS else own_name].append(env_id)
+    return dict(sorted(found.items(), key=lambda page: (page[0] in BABYAI_PICTURES, page[0])))
+
+
+def heading(name, env_ids):
+    """A page's title and goal."""
+    task = GRIDWORLD_IDS[env_ids[0]].task
+    if name in BABYAI_PICTURES:
+        return name.replace("babyai-", "BabyAI: "), summary(inspect.getmodule(task))
+    return task.__name__, summary(task)
+
+
+def pictured(name, env_ids):
+    return BABYAI_PICTURES.get(name, env_ids[-1])
 
 
 def summary(thing):
     return inspect.getdoc(thing).splitlines()[0]
 
 
-def family_page(name, env_ids):
-    env, params = voxgym.make(env_ids[0])
-    shared = {field.name for field in dataclasses.fields(GridEnv)}
-    own = [field.name for field in dataclasses.fields(env) if field.name not in shared]
-    rows = []
+def table_of_ids(env_ids):
+    shared = {"done_actions", *(field.name for field in dataclasses.fields(GridEnv))}
+    rows = ["| Id | Map | `max_steps` | Keywords |", "|---|---|---|---|"]
     for env_id in env_ids:
-        one, its_params = voxgym.make(env_id)
-        height, width = its_params.cells.shape[-2:]
-        values = ", ".join(f"`{keyword}={getattr(one, keyword)!r}`" for keyword in own)
-        rows.append(f"| `{env_id}` | {width} x {height} | {its_params.max_steps_in_episode} | {values} |")
+        env, params = voxgym.make(env_id)
+        height, width = params.cells.shape[-2:]
+        own = [field.name for field in dataclasses.fields(env) if field.name not in shared]
+        values = ", ".join(f"`{keyword}={getattr(env, keyword)!r}`" for keyword in own)
+        varies = isinstance(env, Synth) and env.steps_per_cell > env.rooms.number
+        limit = f"{'up to ' * varies}{params.max_steps_in_episode}"
+        rows.append(f"| `{env_id}` | {width} x {height} | {limit} | {values} |")
+    return "\n".join(rows)
+
+
+def babyai_page(name, env_ids):
+    by_task = defaultdict(list)
+    for env_id in env_ids:
+        by_task[GRIDWORLD_IDS[env_id].task].append(env_id)
+    title, goal = heading(name, env_ids)
+    return (
+        f"# {title}\n\n![A level of {pictured(name, env_ids)}]({name}.png)\n\n{goal} "
+        "[BabyAI](../babyai.md) gives the instructions, rewards and endings that these tasks share.\n"
+    ) + "".join(
+        f"\n## {task.__name__}\n\n{summary(task)}\n\n{table_of_ids(ids)}\n" for task, ids in by_task.items()
+    )
+
+
+def family_page(name, env_ids):
+    if name in BABYAI_PICTURES:
+        return babyai_page(name, env_ids)
+    env, params = voxgym.make(env_ids[0])
     actions = ", ".join(f"`{action.name}`" for action in list(Actions)[: env.num_actions])
     sight = (
         "Nothing hides anything."
@@ -66,13 +111,13 @@ def family_page(name, env_ids):
         "Action": f"{actions}.",
         "Reward": "`1 - 0.9 * steps / max_steps` for a win, and 0 otherwise unless the ending says more.",
         "Ending": f"{summary(env.rules)} Lava loses, and `max_steps` truncates.",
-        "Ids": "\n".join(["| Id | Map | `max_steps` | Keywords |", "|---|---|---|---|", *rows]),
+        "Ids": table_of_ids(env_ids),
         "Differences": DIFFERENCES.get(
             type(env).__name__, "None beyond [those of every task](../minigrid.md#differences)."
         ),
         "Versions": VERSIONS.get(type(env).__name__, "One."),
     }
-    body = "".join(f"\n## {heading}\n\n{text}\n" for heading, text in sections.items())
+    body = "".join(f"\n## {title}\n\n{text}\n" for title, text in sections.items())
     return f"# {type(env).__name__}\n\n![A level of {env_ids[-1]}]({name}.png)\n{body}"
 
 
@@ -80,9 +125,9 @@ def pages():
     written = {f"{name}.md": family_page(name, env_ids) for name, env_ids in families().items()}
     rows = ["# Gridworlds", "", "| Family | | Ids | Goal |", "|---|---|---|---|"]
     for name, env_ids in families().items():
-        task = GRIDWORLD_IDS[env_ids[0]].task
+        title, goal = heading(name, env_ids)
         picture = f'<img src="{name}.png" width="120" alt="">'
-        rows.append(f"| [{task.__name__}]({name}.md) | {picture} | {len(env_ids)} | {summary(task)} |")
+        rows.append(f"| [{title}]({name}.md) | {picture} | {len(env_ids)} | {goal} |")
     return written | {"README.md": "\n".join(rows) + "\n"}
 
 
@@ -91,6 +136,6 @@ if __name__ == "__main__":
     for file_name, text in pages().items():
         (FOLDER / file_name).write_text(text, encoding="utf-8")
     for name, env_ids in families().items():
-        width = voxgym.make(env_ids[-1])[1].cells.shape[-1]
-        env, params = voxgym.make(env_ids[-1], tile_size=min(64, PICTURE_WIDTH // width))
+        width = voxgym.make(pictured(name, env_ids))[1].cells.shape[-1]
+        env, params = voxgym.make(pictured(name, env_ids), tile_size=min(64, PICTURE_WIDTH // width))
         save_png(env.render_frame(env.reset(jax.random.key(1), params)[1], params), FOLDER / f"{name}.png")

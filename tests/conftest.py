@@ -7,6 +7,7 @@ import jax
 import pytest
 from hypothesis import HealthCheck, settings
 
+from voxgym.envs.gridworld.babyai.ids import BABYAI_IDS
 from voxgym.envs.gridworld.ids import GRIDWORLD_IDS
 from voxgym.envs.voxel.ids import EVOGYM_IDS
 
@@ -22,16 +23,24 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
-# One id of each gridworld task, and a voxel task for each kind of scene.
+# One id of each gridworld task but BabyAI's, one of those, and a voxel task for each kind of scene.
 REPRESENTATIVE_IDS = {
-    *{entry.task: name for name, entry in GRIDWORLD_IDS.items()}.values(),
+    *{entry.task: name for name, entry in GRIDWORLD_IDS.items() if name not in BABYAI_IDS}.values(),
+    "BabyAI-PutNextLocal-v0",
     *("Walker-v0", "BridgeWalker-v0", "BidirectionalWalker-v0", "Carrier-v0", "Catcher-v0", "Climber-v0"),
     *("Hurdler-v0", "Traverser-v0", "AreaMaximizer-v0", "VoxelWorld-v0"),
 }
 
+# The BabyAI ids differ only in their generators, which take long to compile and have a test of their own.
+SKIPPED_IDS = BABYAI_IDS.keys() - REPRESENTATIVE_IDS - {"BabyAI-BossLevel-v0", "BabyAI-KeyInBox-v0"}
+
+
+def pytest_addoption(parser):
+    parser.addoption("--every-id", action="store_true", help="give every BabyAI id the tests of every id")
+
 
 @pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items):
+def pytest_collection_modifyitems(config, items):
     """Sends all tests of one id to one worker, which then compiles its programs once.
 
     Of a test that runs for every id of a family, the cases for all but the representative ids are slow.
@@ -39,11 +48,13 @@ def pytest_collection_modifyitems(items):
     ids = {item: _id_of(item) for item in items}
     distinct = {(item.path, item.originalname, name) for item, name in ids.items() if name}
     cases = Counter(case[:2] for case in distinct)
-    for item in filter(ids.get, items):
+    for item in filter(ids.get, ids):
         if "env_id" in item.callspec.params:
             item.add_marker(pytest.mark.xdist_group(ids[item]))
         if cases[item.path, item.originalname] >= len(EVOGYM_IDS) and ids[item] not in REPRESENTATIVE_IDS:
             item.add_marker(pytest.mark.slow)
+            if ids[item] in SKIPPED_IDS and not config.getoption("--every-id"):
+                items.remove(item)
 
 
 def _id_of(item):

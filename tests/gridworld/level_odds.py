@@ -17,22 +17,24 @@ def _codes(images):
     return images.astype(np.int64) @ np.array([100, 10, 1])
 
 
+def real_level(real):
+    codes = _codes(real.grid.encode())
+    for x, y in np.argwhere(codes // 100 == cells.BOX):
+        if content := real.grid.get(x, y).contains:
+            codes[x, y] += 1000 * _codes(np.array(content.encode()))
+    return codes, (*real.agent_pos, real.agent_dir), real.mission
+
+
 def sample_real(real, count, turns=0):
     """Levels as (maps [n, x, y], poses [n, 3], missions [n]), after some turns on the spot."""
-    maps, poses, missions = [], [], []
+    levels = []
     real.reset(seed=1)
     for _ in range(count):
         real.reset()
         for _ in range(turns):
             real.step(0)
-        codes = _codes(real.grid.encode())
-        for x, y in np.argwhere(codes // 100 == cells.BOX):
-            if content := real.grid.get(x, y).contains:
-                codes[x, y] += 1000 * _codes(np.array(content.encode()))
-        maps.append(codes)
-        poses.append((*real.agent_pos, real.agent_dir))
-        missions.append(real.mission)
-    return np.array(maps), np.array(poses), np.array(missions)
+        levels.append(real_level(real))
+    return tuple(map(np.array, zip(*levels, strict=True)))
 
 
 def sample_ours(env, count, turns=0):
@@ -44,8 +46,12 @@ def sample_ours(env, count, turns=0):
 
     # Consecutive seeds are the keys that are hardest on a weak hash.
     keys = np.stack([np.zeros(count, np.uint32), np.arange(count, dtype=np.uint32)], axis=1)
-    states = jax.device_get(jax.jit(jax.vmap(draw))(keys))
-    things, table = states.cells.swapaxes(1, 2).astype(np.int64), _codes(cells.CHANNELS)
+    return levels_of_states(jax.device_get(jax.jit(jax.vmap(draw))(keys)))
+
+
+def levels_of_states(states):
+    things = cells.without_marks(states.cells) if states.has_marks else states.cells
+    things, table = things.swapaxes(1, 2).astype(np.int64), _codes(cells.CHANNELS)
     poses = np.column_stack([states.agent_pos[:, ::-1], states.agent_dir])
     return (
         table[things & 0xFF] + 1000 * table[things >> 8],
@@ -54,10 +60,11 @@ def sample_ours(env, count, turns=0):
     )
 
 
-def _summaries(maps, poses, missions):
+def _summaries(maps, poses, missions, traits):
     """A few numbers for each level, whose pairs expose draws that wrongly depend on each other."""
     flat, height = maps.reshape(len(maps), -1), maps.shape[2]
     found = {"agent x": poses[:, 0], "agent y": poses[:, 1], "direction": poses[:, 2], "mission": missions}
+    found |= traits
     varies, rows = (flat != flat[0]).any(axis=0), np.arange(len(flat))
     for kind in np.unique(flat // 100 % 10):
         here = (flat // 100 % 10 == kind) & varies
@@ -85,10 +92,13 @@ def _p_value(labels, split):
     return chi2.sf(((table - expected) ** 2 / expected).sum(), table.shape[1] - 1)
 
 
-def strongest_difference(first, second):
-    """The smallest p-value, corrected for the number of comparisons, and the feature that gave it."""
+def strongest_difference(first, second, traits=()):
+    """The smallest p-value, corrected for the number of comparisons, and the feature that gave it.
+
+    `traits` names further features, each with a value for the levels of both samples.
+    """
     maps, poses, missions = (np.concatenate(pair) for pair in zip(first, second, strict=True))
-    features = _summaries(maps, poses, missions)
+    features = _summaries(maps, poses, missions, dict(traits))
     for (name, one), (other_name, other) in combinations(list(features.items()), 2):
         features[f"{name} with {other_name}"] = one * (other.max() + 1) + other
     features |= {f"cell {x}, {y}": maps[:, x, y] for x, y in np.argwhere((maps != maps[0]).any(axis=0))}

@@ -1,6 +1,7 @@
-"""The gridworld ids: MiniGrid 3.4.0's, and `GridWorld-v0`."""
+"""The gridworld ids: MiniGrid 3.4.0's, BabyAI among them, and `GridWorld-v0`."""
 
 from voxgym.envs.entry import Entry, entry
+from voxgym.envs.gridworld.babyai.ids import BABYAI_IDS
 from voxgym.envs.gridworld.tasks.crossing import Crossing
 from voxgym.envs.gridworld.tasks.dist_shift import DistShift
 from voxgym.envs.gridworld.tasks.door_key import DoorKey
@@ -86,6 +87,8 @@ _MINIGRID: dict[str, Entry] = {
     "UnlockPickup-v0": entry(UnlockPickup),
 }
 
-GRIDWORLD_IDS = {f"MiniGrid-{name}": row for name, row in _MINIGRID.items()} | {
-    "GridWorld-v0": entry(GridWorld)
+GRIDWORLD_IDS = {
+    **{f"MiniGrid-{name}": row for name, row in _MINIGRID.items()},
+    **BABYAI_IDS,
+    "GridWorld-v0": entry(GridWorld),
 }

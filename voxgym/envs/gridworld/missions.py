@@ -1,7 +1,8 @@
 """Missions as fixed-length rows of `u8` tokens.
 
 Token 0 pads, a word of `VOCABULARY` is its index there, and any other word is spelled out in tokens from
-128 up. So the tokens of any text can be read back without knowing which world they came from.
+128 up. A comma after a word of the vocabulary is a token of its own. So the tokens of any text can be read
+back without knowing which world they came from.
 """
 
 from functools import lru_cache
@@ -21,6 +22,9 @@ from voxgym.worlds import CARRIABLE, COLORS
 MISSION_LENGTH = 20
 """Room for every MiniGrid mission. A world file with a longer one gets a longer row."""
 
+INSTRUCTION_LENGTH = 73
+"""Room for the longest sentence of BabyAI's grammar. All its tasks have it, so one policy can play any."""
+
 # Trained policies depend on these indices: add words only at the end.
 VOCABULARY = (
     "<pad>",
@@ -29,9 +33,13 @@ VOCABULARY = (
     *"door goal lava wall floor square room room, rooms hallway opening object".split(),  # noqa: SIM905
     *"avoid fetch find get go open pick put reach traverse unlock use".split(),  # noqa: SIM905
     *"a and at end from matching must near of the then to up you".split(),  # noqa: SIM905
+    *"after behind front in left next on right your ,".split(),  # noqa: SIM905
 )
 
-_WORD_TOKENS = {word: token for token, word in enumerate(VOCABULARY) if token}
+TOKENS = {word: token for token, word in enumerate(VOCABULARY)}
+
+_COMMA = TOKENS[","]
+_WORD_TOKENS = {word: token for word, token in TOKENS.items() if token not in (0, _COMMA)}
 _FIRST_LETTER = 128
 _UNESCAPED = punctuation.replace("%", "")
 
@@ -41,6 +49,8 @@ def tokenize(text: str) -> list[int]:
     for word in text.split(" ") if text else ():
         if word in _WORD_TOKENS:
             tokens.append(_WORD_TOKENS[word])
+        elif word.endswith(",") and word[:-1] in _WORD_TOKENS:
+            tokens += [_WORD_TOKENS[word[:-1]], _COMMA]
         else:
             tokens += [_FIRST_LETTER + ord(letter) for letter in quote(word, _UNESCAPED) + " "]
     return tokens
@@ -59,15 +69,15 @@ def decode_mission(tokens: ArrayLike) -> str:
 
 @lru_cache(maxsize=4096)
 def _decode(tokens: bytes) -> str:
-    pieces = (
-        chr(token - _FIRST_LETTER) if token >= _FIRST_LETTER else VOCABULARY[token] + " "
-        for token in tokens.rstrip(b"\0")
-    )
-    return unquote("".join(pieces).removesuffix(" "))
+    text = ""
+    for token in tokens.rstrip(b"\0"):
+        text = text.removesuffix(" ") if token == _COMMA else text
+        text += chr(token - _FIRST_LETTER) if token >= _FIRST_LETTER else VOCABULARY[token] + " "
+    return unquote(text.removesuffix(" "))
 
 
 def mission_space(length: int) -> Tokens:
-    return Tokens(0, 255, (length,), np.uint8, VOCABULARY[1:], encode_mission, decode_mission)
+    return Tokens(0, 255, (length,), np.uint8, tuple(_WORD_TOKENS), encode_mission, decode_mission)
 
 
 def color_word(thing: Cell) -> Cell:

@@ -81,45 +81,55 @@ class RoomGrid:
         level.agent_pos = grid.position_of(top + place // side, left + place % side)
 
     def connect_all(self, locked: Room) -> None:
-        """Adds closed doors of random colours, at random walls, until every room can be reached.
-
-        MiniGrid draws walls one by one until the rooms are connected. Giving each wall a random time, and
-        opening all those up to the time at which the last room is reached, has the same odds and no
-        open-ended loop. The `locked` room gets no further door.
-        """
+        """Adds closed doors of random colours until every room can be reached, but none to `locked`."""
         level = self.level
-        rooms, neighbours, spots = self._walls()
+        rooms, neighbours, spots = inner_walls(self.room_size, self.num_rows, self.num_cols)
         is_open = (cells.kind_of(level.cells[spots]) != WALL).any(axis=1)
         locked_room = locked[0] * self.num_cols + locked[1]
-        times = jnp.maximum(draws.random_bits(level.next_key(), (len(spots),)), 1)
-        times = jnp.where((rooms == locked_room) | (neighbours == locked_room), _NEVER, times)
-        times = jnp.where(is_open, 0, times)
-
-        gets_door = ~is_open & (times <= self._time_of_connection(times, rooms, neighbours))
-        places = jnp.asarray(spots)[np.arange(len(spots)), level.rand_int(0, spots.shape[1], times.shape)]
+        gets_door, _ = walls_to_open(level.next_key(), is_open, rooms, neighbours, locked_room)
+        places = jnp.asarray(spots)[np.arange(len(spots)), level.rand_int(0, spots.shape[1], is_open.shape)]
         doors = cells.cell(CLOSED_DOOR, grid.random_colour(level.next_key(), len(spots)))
         doors = jnp.where(gets_door, doors.astype(level.cells.dtype), level.cells[places])
         level.put_each(grid.position_of(places // level.width, places % level.width), doors)
 
-    def _walls(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """For each wall between two rooms: the rooms' numbers, and the flat indices of its cells."""
-        numbers = np.arange(self.num_rows * self.num_cols).reshape(self.num_rows, self.num_cols)
-        rooms = np.concatenate([numbers[:, :-1].ravel(), numbers[:-1].ravel()])
-        neighbours = np.concatenate([numbers[:, 1:].ravel(), numbers[1:].ravel()])
-        row, col = np.divmod(neighbours, self.num_cols)
-        along = np.where(rooms // self.num_cols == row, self.level.width, 1)
-        corners = (row * self.level.width + col) * self.pitch
-        return rooms, neighbours, corners[:, None] + along[:, None] * np.arange(1, self.pitch)
 
-    def _time_of_connection(self, times: Array, rooms: np.ndarray, neighbours: np.ndarray) -> Array:
-        """The earliest time by which open walls join every room to room 0."""
-        count = self.num_rows * self.num_cols
-        numbers = np.arange(count)[:, None]
-        touches = (numbers == rooms) | (numbers == neighbours)
+def inner_walls(room_size: int, num_rows: int, num_cols: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For each wall between two rooms: the rooms' numbers, and the flat indices of its cells."""
+    pitch, numbers = room_size - 1, np.arange(num_rows * num_cols).reshape(num_rows, num_cols)
+    width = num_cols * pitch + 1
+    rooms = np.concatenate([numbers[:, :-1].ravel(), numbers[:-1].ravel()])
+    neighbours = np.concatenate([numbers[:, 1:].ravel(), numbers[1:].ravel()])
+    row, col = np.divmod(neighbours, num_cols)
+    along = np.where(rooms // num_cols == row, width, 1)
+    corners = (row * width + col) * pitch
+    return rooms, neighbours, corners[:, None] + along[:, None] * np.arange(1, pitch)
 
-        def relax(reached: Array, _: Array) -> tuple[Array, None]:
-            crossed = jnp.maximum(jnp.minimum(reached[rooms], reached[neighbours]), times)
-            return jnp.minimum(reached, jnp.where(touches, crossed[None], _NEVER).min(axis=1)), None
 
-        reached, _ = short_scan(relax, jnp.where(jnp.arange(count) == 0, 0, _NEVER), jnp.arange(1, count))
-        return reached.max()
+def walls_to_open(
+    key: Array, is_open: Array, rooms: np.ndarray, neighbours: np.ndarray, locked: ArrayLike
+) -> tuple[Array, Array]:
+    """The walls that get a door so that every room can be reached, and whether that is possible.
+
+    MiniGrid draws walls one by one until the rooms are connected. Giving each wall a random time, and
+    opening all those up to the time at which the last room is reached, has the same odds and no
+    open-ended loop. The room numbered `locked` gets no further door.
+    """
+    times = jnp.maximum(draws.random_bits(key, is_open.shape), 1)
+    times = jnp.where((rooms == locked) | (neighbours == locked), _NEVER, times)
+    times = jnp.where(is_open, 0, times)
+    connected_at = _time_of_connection(times, rooms, neighbours)
+    return ~is_open & (times <= connected_at), connected_at != _NEVER
+
+
+def _time_of_connection(times: Array, rooms: np.ndarray, neighbours: np.ndarray) -> Array:
+    """The earliest time by which open walls join every room to room 0."""
+    count = neighbours.max() + 1
+    numbers = np.arange(count)[:, None]
+    touches = (numbers == rooms) | (numbers == neighbours)
+
+    def relax(reached: Array, _: Array) -> tuple[Array, None]:
+        crossed = jnp.maximum(jnp.minimum(reached[rooms], reached[neighbours]), times)
+        return jnp.minimum(reached, jnp.where(touches, crossed[None], _NEVER).min(axis=1)), None
+
+    reached, _ = short_scan(relax, jnp.where(jnp.arange(count) == 0, 0, _NEVER), jnp.arange(1, count))
+    return reached.max()

@@ -1,0 +1,1 @@
+"""BabyAI: levels of rooms, each with an instruction to follow."""

@@ -1,0 +1,1 @@
+"""The BabyAI tasks, by what they ask for."""
