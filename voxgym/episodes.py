@@ -16,10 +16,11 @@ from voxgym.core.draws import raw
 from voxgym.core.files import FilePath, replace_file
 from voxgym.envs.base import AnyEnvironment
 from voxgym.envs.gridworld import cells
+from voxgym.envs.gridworld.babyai.verifier import Progress
 from voxgym.envs.gridworld.cells import GREY_WALL
 from voxgym.envs.gridworld.env import GridEnv
 from voxgym.envs.gridworld.memory import Memory
-from voxgym.envs.gridworld.missions import decode_mission, encode_mission
+from voxgym.envs.gridworld.missions import decode_mission, encode_instruction, encode_mission
 from voxgym.envs.gridworld.state import GridParams, GridState
 from voxgym.envs.gridworld.world_set import WorldSetState
 from voxgym.worlds import fields, files
@@ -150,13 +151,13 @@ def _read_state(record: Mapping[str, Any], shapes: GridState) -> GridState:
     codes = cells.without_marks(codes) if shapes.has_marks else codes
     if not all(cells.is_valid(code, shapes.kinds.cells) for code in codes.tolist()):
         raise ValueError("cells or carrying holds a number that is not a cell")
-    mission = encode_mission(checks.text(record["mission"], "mission"), shapes.mission.shape[0])
+    memory = _read_memory(record, shapes.memory)
+    encode = encode_instruction if isinstance(memory, Progress) and memory.clauses else encode_mission
+    mission = encode(checks.text(record["mission"], "mission"), shapes.mission.shape[0])
     if mission.shape != shapes.mission.shape:
         raise ValueError("its mission is longer than this env has room for")
     padded = np.pad(things, shapes.margin, constant_values=GREY_WALL)
-    return shapes.replace(
-        padded_cells=padded, mission=mission, memory=_read_memory(record, shapes.memory), **arrays
-    )
+    return shapes.replace(padded_cells=padded, mission=mission, memory=memory, **arrays)
 
 
 def _array(

@@ -60,6 +60,7 @@ class Mine(GridEnv):
         level.agent_pos, level.agent_dir = (1, 1), 0
         for col, thing in enumerate(KINDS.cells, start=2):
             level.put((1, col), thing)
+        level.put((0, 1), GREY_WALL | cells.TARGET)  # The solver tries `done` only beside a target.
 
 
 class Careless(GridEnv):
@@ -115,6 +116,13 @@ def test_new_kinds_act_and_pay_as_declared():
     assert env.step("done")[1:3] == (9.75, True)  # A win still costs its penalty.
     env.reset()
     assert not env.state.memory["toggled"].any()
+
+
+def test_the_solver_follows_a_tasks_memory():
+    env = started(observation="text")[0]
+    status, actions = env.solve()
+    assert status == "solved"
+    assert [env.step(action)[2] for action in actions] == [False] * (len(actions) - 1) + [True]
 
 
 def test_new_kinds_show_in_every_image():

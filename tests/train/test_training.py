@@ -179,6 +179,35 @@ def test_features_tell_every_mission_apart():
     assert {(place, color) for place in (2, 3, 4) for color in COLORS} <= words
 
 
+def test_long_missions_are_read_in_order_by_an_encoder_that_is_saved(tmp_path):
+    first, second = (
+        "go to the blue ball on your left",
+        "put the blue key behind you next to the blue ball on your left",
+    )
+    worlds = [
+        voxgym.EvoWorld.from_ascii(
+            "..O\nK>.", task={"goal": "instruction", "mission": f"{one}, then {other}"}
+        )
+        for one, other in ((first, second), (second, first))
+    ]
+    env, params = voxgym.make("GridWorld-v0", world=worlds)
+    config = default_config(env, params, num_envs=4)
+    learner = Trainer(env, params, config, [0]).learner
+    run = {"seeds": [0], "config": {"hidden": config.hidden, "recurrent": False}}
+    checkpoints.save(tmp_path / "checkpoint.npz", run, learner=learner)
+    agent = checkpoints.load(tmp_path).agent(0, env, params)
+    assert agent.features.mission_words.size == 0
+    obs = jax.tree.map(lambda leaf: leaf[0, 0], learner.worlds.obs)
+
+    def difference(agent):
+        one, other = (agent.perceive(obs | {"mission": mission}) for mission in params.mission)
+        return abs(one - other).sum()
+
+    gap, gradients = jax.jit(jax.value_and_grad(difference))(agent)
+    assert gap > 0.01
+    assert all(np.isfinite(leaf).all() and leaf.any() for leaf in jax.tree.leaves(gradients.encoder))
+
+
 def test_things_that_training_never_met_look_different():
     env, params = voxgym.make("GridWorld-v0", world=voxgym.EvoWorld.from_ascii(">.G"), image_only=True)
     features = fit_features(env, params, *jax.vmap(env.reset)(np.zeros((1, 2), np.uint32)))

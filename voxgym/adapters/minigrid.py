@@ -5,9 +5,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from voxgym.adapters.minigrid_babyai import babyai_world
 from voxgym.envs.gridworld import cells
 from voxgym.envs.gridworld.export import Snapshot, to_world
 from voxgym.worlds import DOOR_STATES, Entity, EvoWorld, Task
+from voxgym.worlds.task import INSTRUCTION
 
 _ENV_METHODS = ("step", "_reward", "gen_obs", "gen_obs_grid", "get_view_exts", "front_pos", "dir_vec")
 _OBJECT_METHODS = ("can_overlap", "can_pickup", "can_contain", "see_behind", "toggle", "encode")
@@ -56,7 +58,7 @@ def from_minigrid(env: Any, goal: str | None = None, *, agent_view_size: int = 7
         landmarks=[divmod(things.index(landmark), env.grid.width) for landmark in aim.landmarks],
     )
     task = Task(aim.goal, None, env.max_steps, env.mission, see_through_walls=env.see_through_walls or None)
-    return to_world(level, task)
+    return babyai_world(env, level, task) if aim.goal == INSTRUCTION else to_world(level, task)
 
 
 def _entity(thing: Any, aim: _Aim) -> Entity:
@@ -95,6 +97,8 @@ def _aim(env: Any) -> _Aim:
     match None if own else next(cls for cls in type(env).__mro__ if "step" in vars(cls)).__name__:
         case "MiniGridEnv":
             return _Aim("reach")
+        case "RoomGridLevel":
+            return _Aim(INSTRUCTION)
         case "DynamicObstaclesEnv":
             return _Aim("dodge", landmarks=tuple(env.obstacles))
         case "KeyCorridorEnv" | "UnlockPickupEnv" | "BlockedUnlockPickupEnv" | "ObstructedMazeEnv":

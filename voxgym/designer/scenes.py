@@ -12,6 +12,7 @@ from voxgym.core.tracing import typed_jit
 from voxgym.envs.base import AnyEnvironment
 from voxgym.envs.gridworld import cells
 from voxgym.envs.gridworld.env import GridEnv
+from voxgym.envs.gridworld.export import Snapshot
 from voxgym.envs.gridworld.state import GridParams, GridState
 from voxgym.envs.voxel.state import VoxelParams, VoxelState
 from voxgym.render.voxel_view import COLORS, following_camera, moving_voxels
@@ -40,8 +41,8 @@ def _voxel_scene(state: VoxelState, params: VoxelParams) -> dict[str, Any]:
 
 def _grid_scene(env: GridEnv, state: GridState, params: GridParams) -> dict[str, Any]:
     """`map` and `view` are rows of codes, bottom row first; `legend` says what each code is."""
-    level, view, places = jax.device_get(_look(env.program, state, params))
-    (row, col), carrying = np.asarray(state.agent_pos).tolist(), int(state.carrying)
+    view, places = jax.device_get(_look(env.program, state, params))
+    level, (row, col), _, carrying, _ = Snapshot.of(state)
     height, width = level.shape
     seen_rows, seen_cols = np.divmod(places[(view != cells.UNSEEN) & (places >= 0)], width)
     entities = {code: cells.decode_entity(code) for code in {*np.union1d(level, view).tolist(), carrying}}
@@ -58,8 +59,8 @@ def _grid_scene(env: GridEnv, state: GridState, params: GridParams) -> dict[str,
 
 
 @typed_jit(static_argnums=0)
-def _look(env: GridEnv, state: GridState, params: GridParams) -> tuple[Array, Array, Array]:
-    """The map, the agent's view, and where each cell of the view lies in the flattened map."""
+def _look(env: GridEnv, state: GridState, params: GridParams) -> tuple[Array, Array]:
+    """The agent's view, and where each cell of the view lies in the flattened map."""
     numbered = jnp.arange(state.cells.size).reshape(state.cells.shape)
     places = grid.crop(numbered, state.agent_pos, state.agent_dir, env.agent_view_size // 2, -1)
-    return state.cells, env.view(state, params).T, places
+    return env.view(state, params).T, places

@@ -253,6 +253,11 @@ class _Functions:
 _shared_functions = SharedCache(_Functions)
 
 
+def step_key(key: Array) -> Array:
+    """The half of a step's key that `advance` gets. The other half is for a reset."""
+    return split(key)[1]
+
+
 def _start(env: AnyEnvironment, key: Array, params: Params) -> Any:
     return env.start(split(key)[0], params)
 
@@ -264,7 +269,7 @@ def _reset(env: AnyEnvironment, start: Callable[..., Any], key: Array, params: P
 
 def _step_env(env: AnyEnvironment, key: Array, state: State, action: ArrayLike, params: Params) -> Any:
     action = shaped_action(jnp.asarray(action), env.action_space(params).shape)
-    state, reward, terminated, info = env.advance(split(key)[1], state, action, params)
+    state, reward, terminated, info = env.advance(step_key(key), state, action, params)
     return env.get_obs(state, params), state, reward, terminated, info
 
 

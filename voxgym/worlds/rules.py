@@ -10,7 +10,8 @@ from voxgym.worlds.cells import CELL_NAMES
 from voxgym.worlds.entity import WALL
 from voxgym.worlds.limits import MAX_RANDOM_ENTITIES
 from voxgym.worlds.placement import check_placement
-from voxgym.worlds.task import GOAL_NEEDS, GRIDWORLD_GOALS, Task
+from voxgym.worlds.referents import check_instruction
+from voxgym.worlds.task import GOAL_NEEDS, GRIDWORLD_GOALS, INSTRUCTION, Task
 
 if TYPE_CHECKING:
     from voxgym.worlds.world import EvoWorld
@@ -62,6 +63,8 @@ def _check_gridworld_task(world: EvoWorld, task: Task) -> None:
         raise ValueError("task.robot is accepted only in a voxel world; a gridworld controls its agent")
     _check_target(world, task, goal)
     _check_landmarks(world, task, goal)
+    if goal == INSTRUCTION:
+        check_instruction(world, task)
 
 
 def _check_target(world: EvoWorld, task: Task, goal: str) -> None:
@@ -74,7 +77,8 @@ def _check_target(world: EvoWorld, task: Task, goal: str) -> None:
                 label = fields.object_label(obj.name)
                 raise ValueError(f"{label}: for the goal {goal}, entity.target is accepted {accepted}")
     if not kinds and task.target is not None:
-        raise ValueError(f"task.target is not accepted for the goal {goal}, which uses task.landmarks")
+        used = "mission" if goal == INSTRUCTION else "landmarks"
+        raise ValueError(f"task.target is not accepted for the goal {goal}, which uses task.{used}")
     # With no target, goal squares serve where they can.
     if task.target is not None or not (flagged or not kinds or goal in ("reach", "dodge")):
         _check_names(world, [task.target], kinds, f"task.target for the goal {goal}")

@@ -22,6 +22,9 @@ class GoalNeeds(NamedTuple):
 _ANYTHING = tuple(kind for kind in KINDS if kind != "agent")
 _PLACES = ("goal", "floor", "door")
 
+INSTRUCTION = "instruction"
+"""The goal of carrying out the task's mission, a sentence of BabyAI's grammar."""
+
 GOAL_NEEDS = {
     "reach": GoalNeeds(_PLACES),
     "pickup": GoalNeeds(CARRIABLE),
@@ -33,10 +36,12 @@ GOAL_NEEDS = {
     "match": GoalNeeds((), _ANYTHING, 2),
     "open_in_order": GoalNeeds((), ("door",), 2),
     "dodge": GoalNeeds(_PLACES, CARRIABLE, None),
+    INSTRUCTION: GoalNeeds(()),
 }
 GRIDWORLD_GOALS = tuple(GOAL_NEEDS)
 
 _KEYS = ("goal", "target", "max_steps", "mission", "robot", "landmarks", "see_through_walls")
+_INSTRUCTION_KEYS = ("strict", "done_actions")
 
 
 @dataclass(frozen=True)
@@ -48,11 +53,13 @@ class Task:
             voxel world, the name of a stock reward.
         target: The name of the object that the goal is about.
         max_steps: The step at which an episode is truncated.
-        mission: The text that the agent is given.
+        mission: The text that the agent is given. Under the goal "instruction", it is what to carry out.
         robot: The name of the controlled object of a voxel world.
         landmarks: The names of the objects whose places the goal watches, in order.
         see_through_walls: Whether nothing hides anything from the agent.
         extras: Keys that the format gives no meaning to. They are saved again.
+        strict: Whether a wrong toggle or pickup fails the instruction: one flag, or one for each clause.
+        done_actions: Whether each clause of the instruction must be confirmed with `done`.
     """
 
     goal: str | None = None
@@ -63,6 +70,8 @@ class Task:
     landmarks: Sequence[str] | None = None
     see_through_walls: bool | None = None
     extras: Mapping[str, Any] = field(default_factory=dict, hash=False, repr=False)
+    strict: bool | Sequence[bool] | None = None
+    done_actions: bool | None = None
 
     def __post_init__(self) -> None:
         for key in ("goal", "target", "mission", "robot"):
@@ -80,22 +89,40 @@ class Task:
             vars(self)["landmarks"] = tuple(fields.text(name, "task.landmarks") for name in self.landmarks)
         if self.see_through_walls is not None:
             fields.flag(self.see_through_walls, "task.see_through_walls")
-        vars(self)["extras"] = fields.unknown_keys(self.extras, "task", _KEYS)
+        self._check_instruction_keys()
+        vars(self)["extras"] = fields.unknown_keys(self.extras, "task", _keys_of(self.goal))
+
+    def _check_instruction_keys(self) -> None:
+        for key in _INSTRUCTION_KEYS:
+            if getattr(self, key) is not None and self.goal != INSTRUCTION:
+                raise ValueError(f"task.{key} is accepted only for the goal {INSTRUCTION}")
+        if isinstance(self.strict, list | tuple):
+            vars(self)["strict"] = tuple(fields.flag(flag, "each of task.strict") for flag in self.strict)
+        elif self.strict is not None:
+            fields.flag(self.strict, "task.strict")
+        if self.done_actions is not None:
+            fields.flag(self.done_actions, "task.done_actions")
 
     @classmethod
     def of(cls, value: TaskLike) -> Task:
         """Returns `value` as a task, whether it is one already or the dict that a file holds."""
         if isinstance(value, Task):
             return value
-        data = fields.keyed_record(value, "task", _KEYS)
-        return cls(**{key: data[key] for key in _KEYS if key in data}, extras=data)
+        keys = _keys_of(fields.keyed_record(value, "task", _KEYS).get("goal"))
+        data = fields.keyed_record(value, "task", keys)
+        return cls(**{key: data[key] for key in keys if key in data}, extras=data)
 
     def to_dict(self) -> dict[str, Any]:
         """Returns the dict that a file holds."""
-        stated = {key: getattr(self, key) for key in _KEYS if getattr(self, key) is not None}
-        if self.landmarks is not None:
-            stated["landmarks"] = list(self.landmarks)
-        return stated | fields.unknown_keys(self.extras, "task", _KEYS)
+        keys = _keys_of(self.goal)
+        stated = {key: getattr(self, key) for key in keys if getattr(self, key) is not None}
+        stated |= {key: list(value) for key, value in stated.items() if isinstance(value, tuple)}
+        return stated | fields.unknown_keys(self.extras, "task", keys)
+
+
+def _keys_of(goal: Any) -> tuple[str, ...]:
+    """Under any other goal, the keys of an instruction are a user's notes."""
+    return _KEYS + _INSTRUCTION_KEYS * (isinstance(goal, str) and goal.lower() == INSTRUCTION)
 
 
 TaskLike = Task | Mapping[str, Any]

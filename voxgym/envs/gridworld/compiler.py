@@ -8,14 +8,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from voxgym.envs.gridworld import cells
-from voxgym.envs.gridworld.missions import encode_mission
+from voxgym.envs.gridworld.missions import encode_instruction, encode_mission
 from voxgym.envs.gridworld.state import GridParams
 from voxgym.grid.placement import NOWHERE
 from voxgym.worlds import Entity, EvoWorld, Task, WorldObject, placement_order
 from voxgym.worlds.entity import WALL
 from voxgym.worlds.limits import check_size
+from voxgym.worlds.referents import instruction_of
 from voxgym.worlds.shipped import shipped_world
-from voxgym.worlds.task import GOAL_NEEDS
+from voxgym.worlds.task import GOAL_NEEDS, INSTRUCTION
 
 _VERBS = {
     "reach": "get to",
@@ -63,7 +64,7 @@ def compile_gridworld(world: EvoWorld) -> GridParams:
         carrying=np.array(carrying, dtype),
         scattered=np.array([codes[obj.name] for obj in scattered], dtype),
         regions=np.stack([top - y_max, x_min, top - y_min, x_max], axis=1),
-        mission=encode_mission(_default_mission(task, entities) if task.mission is None else task.mission),
+        mission=_mission(task, entities),
         landmarks=np.array(landmarks, np.int32).reshape(-1, 2),
         see_through_walls=bool(task.see_through_walls),
         has_random_colors=any(part.color == "random" for part in _parts(entities)),
@@ -150,6 +151,12 @@ def _flag_goals(entity: Entity) -> Entity:
         key: _flag_goals(part) for key in ("contains", "carrying", "on") if (part := getattr(entity, key))
     }
     return entity.changed(**inner) if inner else entity
+
+
+def _mission(task: Task, entities: Mapping[str, Entity]) -> NDArray[np.uint8]:
+    if task.goal == INSTRUCTION:
+        return encode_instruction(str(instruction_of(task)))
+    return encode_mission(_default_mission(task, entities) if task.mission is None else task.mission)
 
 
 def _default_mission(task: Task, entities: Mapping[str, Entity]) -> str:

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from voxgym.envs import keywords, spaces
 from voxgym.envs.base import Environment, Info, Observation
 from voxgym.envs.gridworld import missions, observations
+from voxgym.envs.gridworld.babyai import in_worlds
 from voxgym.envs.gridworld.checked_level import CheckedLevel
 from voxgym.envs.gridworld.descriptions import description_space
 from voxgym.envs.gridworld.export import Snapshot, to_world
@@ -24,7 +25,7 @@ from voxgym.envs.gridworld.rules import Dodge, Reach, Rules, terminates
 from voxgym.envs.gridworld.state import GridParams, GridState
 from voxgym.worlds import EvoWorld, Task, fields
 from voxgym.worlds.limits import MAX_STEPS
-from voxgym.worlds.task import GOAL_NEEDS
+from voxgym.worlds.task import GOAL_NEEDS, INSTRUCTION
 
 MAX_VIEW_SIZE = 255
 MAX_TILE_SIZE = 64
@@ -189,7 +190,7 @@ class GridEnv(Environment[GridState, GridParams]):
         image = spaces.Box(0, 255, shape, np.uint8)
         if self.image_only:
             return image
-        mission = missions.mission_space(params.mission.shape[-1])
+        mission = missions.mission_space(params.mission.shape[-1], params.has_marks)
         parts: dict[str, spaces.Space] = {"image": image, "direction": spaces.Discrete(4), "mission": mission}
         if kind == "text":
             seen = description_space(self.agent_view_size, self.rules.kinds.without_effects())
@@ -224,6 +225,8 @@ class GridEnv(Environment[GridState, GridParams]):
             mission=missions.decode_mission(state.mission),
             see_through_walls=params.see_through_walls or None,
         )
+        if task.goal == INSTRUCTION:
+            return in_worlds.export(state, task)
         level = Snapshot.of(state)
         # A set pads every world's landmarks to one number.
         count = GOAL_NEEDS[str(task.goal)].landmark_count

@@ -178,6 +178,12 @@ class Level:
             placed = jnp.take(positions, self.landmarks[:, 1], axis=0, mode="clip")
             self.landmarks = jnp.where(self.landmarks[:, :1] < 0, placed, self.landmarks)
 
+    def load(self) -> Array:
+        """The cell in the agent's hand. Unless `carrying` is set, each call draws its random colours."""
+        if self.carrying is None:
+            return self._colored(jnp.ravel(self.params.carrying))[0]
+        return jnp.asarray(self.carrying, self.cells.dtype)
+
     def to_state(self, margin: int) -> GridState:
         if self.mission.shape != self.params.mission.shape:
             raise ValueError(
@@ -190,9 +196,7 @@ class Level:
             padded_cells=_walled(self.map, margin),
             agent_pos=jnp.asarray(self.agent_pos, jnp.int32),
             agent_dir=jnp.asarray(self.agent_dir, jnp.int32),
-            carrying=self._colored(jnp.ravel(self.params.carrying))[0]
-            if self.carrying is None
-            else jnp.asarray(self.carrying, self.cells.dtype),
+            carrying=self.load(),
             mission=self.mission,
             landmarks=jnp.asarray(self.landmarks, jnp.int32),
             margin=margin,

@@ -1,8 +1,8 @@
 """Missions as fixed-length rows of `u8` tokens.
 
 Token 0 pads, a word of `VOCABULARY` is its index there, and any other word is spelled out in tokens from
-128 up. A comma after a word of the vocabulary is a token of its own. So the tokens of any text can be read
-back without knowing which world they came from.
+128 up. So the tokens of any text can be read back without knowing which world they came from. The last words
+of the vocabulary, and its comma, are for instructions only, so that other missions keep their tokens.
 """
 
 from functools import lru_cache
@@ -40,17 +40,18 @@ TOKENS = {word: token for token, word in enumerate(VOCABULARY)}
 
 _COMMA = TOKENS[","]
 _WORD_TOKENS = {word: token for word, token in TOKENS.items() if token not in (0, _COMMA)}
+_MISSION_TOKENS = {word: token for word, token in _WORD_TOKENS.items() if token < TOKENS["after"]}
 _FIRST_LETTER = 128
 _UNESCAPED = punctuation.replace("%", "")
 
 
-def tokenize(text: str) -> list[int]:
-    tokens = []
+def tokenize(text: str, *, is_instruction: bool = False) -> list[int]:
+    known, tokens = _WORD_TOKENS if is_instruction else _MISSION_TOKENS, []
     for word in text.split(" ") if text else ():
-        if word in _WORD_TOKENS:
-            tokens.append(_WORD_TOKENS[word])
-        elif word.endswith(",") and word[:-1] in _WORD_TOKENS:
-            tokens += [_WORD_TOKENS[word[:-1]], _COMMA]
+        if word in known:
+            tokens.append(known[word])
+        elif is_instruction and word.endswith(",") and word[:-1] in known:
+            tokens += [known[word[:-1]], _COMMA]
         else:
             tokens += [_FIRST_LETTER + ord(letter) for letter in quote(word, _UNESCAPED) + " "]
     return tokens
@@ -58,7 +59,15 @@ def tokenize(text: str) -> list[int]:
 
 def encode_mission(text: str, length: int = MISSION_LENGTH) -> NDArray[np.uint8]:
     """The text's tokens, padded to at least `length`."""
-    tokens = tokenize(text)
+    return _padded(tokenize(text), length)
+
+
+def encode_instruction(text: str, length: int = INSTRUCTION_LENGTH) -> NDArray[np.uint8]:
+    """`encode_mission`, with a token for every word of BabyAI's grammar."""
+    return _padded(tokenize(text, is_instruction=True), length)
+
+
+def _padded(tokens: list[int], length: int) -> NDArray[np.uint8]:
     return np.array(tokens + [0] * (length - len(tokens)), np.uint8)
 
 
@@ -76,8 +85,11 @@ def _decode(tokens: bytes) -> str:
     return unquote(text.removesuffix(" "))
 
 
-def mission_space(length: int) -> Tokens:
-    return Tokens(0, 255, (length,), np.uint8, tuple(_WORD_TOKENS), encode_mission, decode_mission)
+def mission_space(length: int, of_instructions: bool = False) -> Tokens:
+    words, encode = (
+        (_WORD_TOKENS, encode_instruction) if of_instructions else (_MISSION_TOKENS, encode_mission)
+    )
+    return Tokens(0, 255, (length,), np.uint8, tuple(words), encode, decode_mission)
 
 
 def color_word(thing: Cell) -> Cell:

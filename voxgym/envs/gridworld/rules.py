@@ -1,6 +1,6 @@
 """Rewards and endings. Lava ends every task, so no rules mention it.
 
-A built-in rule reads only the map, its marks on targets and its landmarks. That is why its levels can be
+Each rule here reads only the map, its marks on targets and its landmarks. That is why its levels can be
 written to a world file, where `task.goal` names the rule.
 """
 
@@ -232,25 +232,28 @@ RULES: dict[str, Rules] = {
     "open_in_order": OpenInOrder(),
     "dodge": Dodge(),
 }
-"""The rules for each `task.goal` of a world file."""
+"""The rules for each `task.goal` of a world file, apart from `babyai.verifier.Follow` for "instruction"."""
 
 
 class Mixed(Rules):
     """One of several rules, picked by a traced index, for a batch whose worlds have different goals."""
 
-    def __init__(self, goals: Sequence[str], index: Array) -> None:
-        self.goals, self.index = goals, index
+    def __init__(self, options: Sequence[Rules], index: Array) -> None:
+        """At most one of the options may keep a memory, which it then updates in every world."""
+        self.options, self.index = options, index
 
     @property
     def goal(self) -> str:
-        return self.goals[int(self.index)]
+        return self.options[int(self.index)].goal
 
     def meaning(self, action: Array) -> Array:
-        return self._pick([RULES[goal].meaning(action) for goal in self.goals])
+        return self._pick([rules.meaning(action) for rules in self.options])
 
     def judge(self, move: Move) -> Verdict:
-        verdicts = [RULES[goal].judge(move)[:3] for goal in self.goals]
-        return Verdict(*map(self._pick, zip(*verdicts, strict=True)))
+        verdicts = [rules.judge(move) for rules in self.options]
+        won, ended, penalty = map(self._pick, zip(*(verdict[:3] for verdict in verdicts), strict=True))
+        memories = (verdict.memory for verdict in verdicts if verdict.memory is not None)
+        return Verdict(won, ended, penalty, memory=next(memories, None))
 
     def _pick(self, options: Sequence[ArrayLike]) -> Array:
         picked = jnp.asarray(options[0])

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import field
 from typing import Any, NamedTuple
 
+import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array, core
@@ -13,10 +14,12 @@ from numpy.typing import NDArray
 
 from voxgym.core import draws
 from voxgym.core.tracing import pytree
+from voxgym.envs.gridworld.babyai.in_worlds import CompiledInstruction
 from voxgym.envs.gridworld.cells import EMPTY, GREY_WALL
 from voxgym.envs.gridworld.state import GridParams, GridState
 from voxgym.worlds import GRIDWORLD_GOALS
 from voxgym.worlds.limits import MAX_STEPS
+from voxgym.worlds.task import INSTRUCTION
 
 MAX_SET_CELLS = 2**28
 DRAWN = -1
@@ -38,6 +41,13 @@ _USUAL_SCATTERED = 4
 
 
 @pytree
+class InstructedParams(GridParams):
+    """One world of a set that has instructions."""
+
+    instruction: CompiledInstruction
+
+
+@pytree
 class WorldSet(GridParams):
     """Compiled worlds. Each array of `GridParams` gains a leading axis, one entry for each of N worlds."""
 
@@ -47,6 +57,7 @@ class WorldSet(GridParams):
     cumulative_odds: ArrayLike  # f32[N], rising to 1
     world_index: ArrayLike  # i32[], the world that each reset starts, or DRAWN
     goals: tuple[str, ...] = field(metadata={"static": True})
+    instructions: CompiledInstruction | None = None  # with the leading axis, if `goals` allows them
 
     def with_weights(self, weights: ArrayLike) -> "WorldSet":
         """The set with resets drawing each world in proportion to its weight. It works under `jit`.
@@ -76,7 +87,10 @@ class WorldSet(GridParams):
     def world(self, index: Array) -> GridParams:
         whole = {field.name: getattr(self, field.name) for field in dataclasses.fields(GridParams)}
         whole.update({name: jnp.asarray(whole[name])[index] for name in _PADDING})
-        return GridParams(**whole)
+        if self.instructions is None:
+            return GridParams(**whole)
+        instruction = jax.tree.map(lambda rows: jnp.asarray(rows)[index], self.instructions)
+        return InstructedParams(**whole, instruction=instruction)
 
 
 @pytree
@@ -90,6 +104,7 @@ class WorldSetState(GridState):
 class Member(NamedTuple):
     params: GridParams
     goal: str
+    instruction: CompiledInstruction | None = None
 
 
 def stack(members: Sequence[Member], *, exact: bool, like: WorldSet | None = None) -> WorldSet:
@@ -100,8 +115,10 @@ def stack(members: Sequence[Member], *, exact: bool, like: WorldSet | None = Non
         exact: leave no spare room, as suits one world alone.
         like: take this set's shapes, and refuse worlds that do not fit in them.
     """
-    worlds = [member.params for member in members]
     goals = _goals(members, exact, like)
+    has_marks = INSTRUCTION in goals
+    worlds = [member.params if exact else member.params.with_full_boxes() for member in members]
+    worlds = [world.with_marks() for world in worlds] if has_marks else worlds
     if len({world.see_through_walls for world in worlds}) > 1:
         raise ValueError("the worlds differ in task.see_through_walls; pass see_through_walls= to choose one")
     if like is not None and like.see_through_walls != worlds[0].see_through_walls:
@@ -127,7 +144,18 @@ def stack(members: Sequence[Member], *, exact: bool, like: WorldSet | None = Non
         goals=goals,
         see_through_walls=worlds[0].see_through_walls,
         has_random_colors=random_colors if like is None else like.has_random_colors,
+        has_marks=has_marks,
+        instructions=_instructions(members, arrays["cells"].shape) if has_marks else None,
     )
+
+
+def _instructions(members: Sequence[Member], shape: tuple[int, ...]) -> CompiledInstruction:
+    """The members' instructions, for maps stacked in this shape."""
+    stacked = CompiledInstruction.blank(shape)
+    for index, member in enumerate(members):
+        for rows, array in zip(stacked, member.instruction or (), strict=False):
+            rows[index, ...][tuple(map(slice, array.shape))] = array
+    return stacked
 
 
 def _goals(members: Sequence[Member], exact: bool, like: WorldSet | None) -> tuple[str, ...]:
@@ -150,8 +178,6 @@ def _stacked(name: str, arrays: list[NDArray[Any]], exact: bool, like: WorldSet 
     dtype = np.result_type(*{array.dtype for array in arrays})
     if not exact and name in ("scattered", "regions"):
         shape = (shape[0], max(shape[1], _USUAL_SCATTERED), *shape[2:])
-    if not exact and name in ("cells", "carrying", "scattered"):
-        dtype = np.promote_types(dtype, np.uint16)
     if like is not None:
         room = getattr(like, name)
         if np.any(np.greater(shape, room.shape)) or dtype.itemsize > room.dtype.itemsize:

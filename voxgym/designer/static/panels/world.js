@@ -69,7 +69,7 @@ function Task({ task }) {
         <${Row} label="Mission">
           <${TextInput}
             label="Mission"
-            placeholder="from the goal"
+            placeholder=${task.goal === "instruction" ? "go to the red ball" : "from the goal"}
             value=${task.mission}
             onChange=${(text) => setTask({ mission: text || undefined })}
           />

@@ -38,6 +38,7 @@ from voxgym.envs.gridworld.cells import EMPTY, OPEN_DOOR
 from voxgym.envs.gridworld.level import Level, Mask
 from voxgym.envs.gridworld.rules import Rules, Verdict
 from voxgym.envs.gridworld.state import GridState
+from voxgym.worlds.task import INSTRUCTION
 
 _ALL = 2**MAX_CLAUSES - 1
 _CELLS_IN_A_WORD = 32 // MAX_CLAUSES
@@ -107,8 +108,21 @@ def begin(level: Level, clauses: Clauses, start_room: Mask = True, done_actions:
     return counts
 
 
+def has_instruction(state: GridState) -> bool:
+    """Whether one episode, on the host, has an instruction. In a set, only some worlds may."""
+    return isinstance(state.memory, Progress) and bool(state.memory.clauses)
+
+
 class Follow(Rules):
     """Carry out the instruction."""
+
+    @property
+    def is_built_in(self) -> bool:
+        return type(self) is Follow and not self.kinds
+
+    @property
+    def goal(self) -> str:
+        return INSTRUCTION if self.is_built_in else super().goal
 
     def judge(self, move: Move) -> Verdict:
         progress: Progress = move.state.memory

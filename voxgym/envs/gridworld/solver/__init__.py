@@ -1,14 +1,16 @@
 """Decides whether a level can be finished, and how. The engine itself plays every move that is tried."""
 
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import jax
 import numpy as np
 from jax import Array
 
+from voxgym.envs.base import step_key
+from voxgym.envs.gridworld.babyai.verifier import has_instruction
 from voxgym.envs.gridworld.env import GridEnv
 from voxgym.envs.gridworld.export import Snapshot
-from voxgym.envs.gridworld.rules import Dodge
+from voxgym.envs.gridworld.rules import Dodge, terminates
 from voxgym.envs.gridworld.state import GridParams, GridState
 
 DEFAULT_EFFORT = 10_000_000
@@ -37,8 +39,8 @@ def solve(
         env: the task.
         state: one world, not a batch.
         params: those that `state` is played with.
-        keys: the key of each step to come. Only wandering obstacles need them, since a plan dodges the
-            moves that these keys give.
+        keys: the key of each step to come. Only random rules need them, such as wandering obstacles,
+            and the plan then holds for these keys.
         effort: roughly the number of cells to look at before giving up. The default takes some seconds.
     """
     # These load SciPy, which would double the time that making an env takes.
@@ -51,7 +53,7 @@ def solve(
         env.rules_for(state, params),
         int(np.asarray(env.step_limit(state, params) - state.step_count)),
     )
-    if is_out_of_reach(level, rules):
+    if is_out_of_reach(level, state, rules):
         return Solution("unsolvable")
     state, params = jax.device_put((state, params))
     try:
@@ -65,7 +67,26 @@ def solve(
             actions = dodge(env.program, state, params, keys[:steps_left], effort)
     except OutOfEffort:
         return Solution("gave up")
-    if actions is None:
-        # A user's own rules may give a win where the search does not look.
-        return Solution("unsolvable" if rules.is_built_in else "gave up")
-    return Solution("solved", tuple(actions))
+    if rules.is_built_in and not has_instruction(state):
+        return Solution("unsolvable") if actions is None else Solution("solved", tuple(actions))
+    # These rules may give a win where the search does not look, or change things as the agent walks.
+    won = _until_won(env.program, state, params, (actions or [])[:steps_left], keys)
+    return Solution("solved", won) if won else Solution("gave up")
+
+
+def _until_won(
+    env: GridEnv, state: GridState, params: GridParams, plan: list[int], keys: Array | None
+) -> tuple[int, ...]:
+    """Plays a plan, and returns it up to its win, or nothing if it has none."""
+    for count, action in enumerate(plan, start=1):
+        key = np.zeros(2, np.uint32) if keys is None else keys[(count - 1) % len(keys)]
+        state, won, ended = _play(env, key, state, np.int32(action), params)
+        if ended:
+            return tuple(plan[:count]) if won else ()
+    return ()
+
+
+@jax.jit(static_argnums=0)
+def _play(env: GridEnv, key: Array, state: GridState, action: Array, params: GridParams) -> Any:
+    move, verdict = env.rules_for(state, params).step(step_key(key), state, action)
+    return move.state, verdict.won, terminates(move, verdict)

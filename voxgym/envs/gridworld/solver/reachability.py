@@ -2,16 +2,20 @@
 
 from typing import Any
 
+import jax
 import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
 from voxgym.envs.gridworld import cells
+from voxgym.envs.gridworld.babyai.clauses import MAX_CLAUSES
+from voxgym.envs.gridworld.babyai.verifier import has_instruction
 from voxgym.envs.gridworld.export import Snapshot
 from voxgym.envs.gridworld.rules import Rules
+from voxgym.envs.gridworld.state import GridState
 
 
-def is_out_of_reach(level: Snapshot, rules: Rules) -> bool:
+def is_out_of_reach(level: Snapshot, state: GridState, rules: Rules) -> bool:
     """Whether the goal is out of reach even for an agent that walks through objects and keeps every key."""
     if not rules.is_built_in:
         return False  # Nothing is known of what a user's own rules need.
@@ -21,6 +25,13 @@ def is_out_of_reach(level: Snapshot, rules: Rules) -> bool:
     region = _region(level, layers, carried)
     touched = ndimage.binary_dilation(region)
 
+    if has_instruction(state):
+        progress = jax.device_get(state.memory)
+        things = np.append(np.asarray(state.cells)[touched], state.carrying)
+        needed_marks = progress.unfinished | (progress.unfinished & progress.put) << MAX_CLAUSES
+        return (
+            bool(needed_marks & ~np.bitwise_or.reduce(cells.marks_of(things))) and not progress.ghosts.any()
+        )
     if rules.goal in ("match", "open_in_order"):
         needed = level.landmarks[:1] if rules.goal == "match" else level.landmarks[:2]
         return not all(

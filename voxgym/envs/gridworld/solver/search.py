@@ -1,13 +1,18 @@
 """A complete search over errands: walk to a pose, then take one action that may change something.
 
 There are far too many places to drop things, so the order matters. A situation goes first if it reaches a
-cell or a thing that no earlier one reached with the same load in hand; all others wait their turn.
+cell or a thing that no earlier one reached with the same load in hand; all others wait their turn. Under
+an instruction, the situations with the fewest clauses left go before all of those.
+
+A walk is taken to change nothing. That holds for every goal but an instruction, whose plans, like those for
+a user's own rules, must be checked by playing them.
 """
 
 import hashlib
 import heapq
 from collections import defaultdict
 from collections.abc import Hashable
+from functools import partial
 from itertools import count
 from typing import Any, NamedTuple
 
@@ -20,8 +25,12 @@ from scipy import ndimage
 
 from voxgym.envs.gridworld import cells
 from voxgym.envs.gridworld.actions import Actions
+from voxgym.envs.gridworld.babyai.clauses import MAX_CLAUSES
+from voxgym.envs.gridworld.babyai.verifier import Progress, has_instruction
 from voxgym.envs.gridworld.env import GridEnv
+from voxgym.envs.gridworld.memory import Memory
 from voxgym.envs.gridworld.rules import terminates
+from voxgym.envs.gridworld.solver.memories import Packer
 from voxgym.envs.gridworld.solver.walking import Walks
 from voxgym.envs.gridworld.state import GridParams, GridState
 from voxgym.grid import coordinates_from_idx, idx_from_coordinates
@@ -43,16 +52,32 @@ class _Situation(NamedTuple):
     carrying: int
     pose: int
     steps: int
+    memory: bytes
     parent: "_Situation | None" = None
     errand: tuple[int, int] = (0, 0)  # the pose and the action that led here
     change: tuple[int, int] | None = None  # a cell's index and value, still to be written
+    is_confirmed: bool = False  # whether `done` followed the errand
+
+
+class _Outcome(NamedTuple):
+    """Of an errand."""
+
+    won: int
+    ended: int
+    pose: int
+    carrying: int
+    ahead: int  # the cell that the agent faced, as it is afterwards
+    is_confirmed: int
+    memory: bytes
 
 
 class Search:
     def __init__(self, env: GridEnv, state: GridState, params: GridParams, steps: int, effort: int) -> None:
         self._env, self._state, self._params = env, state, params
         self._steps_allowed, self._effort = steps, effort
-        self._queue: list[tuple[int, int, int, _Situation]] = []
+        self._queue: list[tuple[int, int, int, int, _Situation]] = []
+        self._packer = Packer(state.memory)
+        self._has_instruction = has_instruction(state)
         self._tickets = count()
         self._fewest_steps: dict[Hashable, int] = {}
         self._met: dict[Hashable, set[int]] = defaultdict(set)
@@ -61,11 +86,10 @@ class Search:
         """The actions of a win, or None if there is none."""
         state = self._state
         place = int(idx_from_coordinates(state.padded_cells, state.agent_pos + state.margin))
-        start = _Situation(
-            np.array(state.padded_cells), int(state.carrying), 4 * place + int(state.agent_dir), 0
-        )
+        pose, (memory,) = 4 * place + int(state.agent_dir), self._packer.pack(state.memory, 1)
+        start = _Situation(np.array(state.padded_cells), int(state.carrying), pose, 0, memory)
         # A level can start where even a turn ends it. Then only the very first action can do anything.
-        if self._steps_allowed > 0 and self._try(start, [(start.pose, int(Actions.left))])[0][1]:
+        if self._steps_allowed > 0 and self._try(start, [(start.pose, int(Actions.left))])[0].ended:
             if win := self._expand(
                 start, self._walks(start), [(start.pose, int(action)) for action in Actions]
             ):
@@ -73,7 +97,7 @@ class Search:
         else:
             self._wait(_NOVEL, start)
         while self._queue:
-            tier, _, _, now = heapq.heappop(self._queue)
+            _, tier, _, _, now = heapq.heappop(self._queue)
             if (now := _written(now)).steps > self._fewest_steps.get(identity := _identity(now), now.steps):
                 continue
             if tier == _NOVEL and now.steps == self._fewest_steps.get(identity):
@@ -89,7 +113,12 @@ class Search:
         return None
 
     def _wait(self, tier: int, situation: _Situation) -> None:
-        heapq.heappush(self._queue, (tier, situation.steps, next(self._tickets), situation))
+        left = self._unfinished(situation).bit_count()
+        heapq.heappush(self._queue, (left, tier, situation.steps, next(self._tickets), situation))
+
+    def _unfinished(self, situation: _Situation) -> int:
+        """The set of clauses that remain, if there is an instruction."""
+        return int(self._packer.unpack(situation.memory).unfinished) if self._has_instruction else 0
 
     def _spend(self, situation: _Situation) -> None:
         if self._effort <= 0:
@@ -97,8 +126,10 @@ class Search:
         self._effort -= situation.cells.size + _OVERHEAD_IN_CELLS
 
     def _watched(self, things: Ints) -> NDArray[np.bool_]:
-        """The cells around targets and landmarks, where any step or action may end the episode."""
+        """The cells around targets, landmarks and things to put others next to, where much can happen."""
         marked = cells.is_target(things)
+        if self._has_instruction:
+            marked |= cells.marks_of(things) >> MAX_CLAUSES != 0
         marked[tuple(np.asarray(self._state.landmarks).T + self._state.margin)] = True
         return np.asarray(ndimage.binary_dilation(marked, np.ones((3, 3), bool)))
 
@@ -122,7 +153,8 @@ class Search:
         kinds = cells.kind_of(now.cells)
         progress = np.count_nonzero(kinds == cells.OPEN_DOOR) - np.count_nonzero(kinds == cells.BOX)
         tier = _FAMILIAR
-        for rank, context in ((_NOVEL_FOR_ITS_PROGRESS, (now.carrying, progress)), (_NOVEL, now.carrying)):
+        stage = now.carrying, self._unfinished(now) if self._has_instruction else now.memory
+        for rank, context in ((_NOVEL_FOR_ITS_PROGRESS, (stage, progress)), (_NOVEL, stage)):
             if not features <= self._met[context]:
                 self._met[context] |= features
                 tier = rank
@@ -132,42 +164,62 @@ class Search:
         poses = np.flatnonzero(walks.steps < self._steps_allowed - now.steps)
         poses = poses[np.argsort(walks.steps[poses], kind="stable")]
         ahead = walks.ahead[poses]
-        kinds, watched = cells.kind_of(now.cells.ravel()[ahead]), self._watched(now.cells).ravel()
+        things = now.cells.ravel()[ahead]
+        kinds, watched = cells.kind_of(things), self._watched(now.cells).ravel()
         is_thing = ~np.isin(kinds, (cells.EMPTY, cells.WALL, cells.FLOOR, cells.LAVA))
         can_drop = (kinds == cells.EMPTY) & (now.carrying != cells.EMPTY)
         if not every_drop:
             can_drop &= (np.cumsum(can_drop) <= _NEAREST_DROPS) | watched[ahead]
         worth_trying = {
-            Actions.forward: ~self._open_cells(now.cells).ravel()[ahead] & cells.is_walkable(kinds),
+            Actions.forward: ~self._open_cells(now.cells).ravel()[ahead]
+            & self._state.kinds.is_walkable(things),
             Actions.pickup: is_thing,
             Actions.drop: can_drop,
             Actions.toggle: is_thing,
             Actions.done: watched[poses >> 2],
         }
+        if self._has_instruction:
+            # Facing a thing is enough, so an action that does nothing there is an errand. For a door it is
+            # `pickup`. It cannot be `done`, which may fail the instruction.
+            going_to = self._unfinished(now) & int(self._packer.unpack(now.memory).go_to)
+            worth_trying[Actions.forward] |= cells.marks_of(things) & going_to != 0
+            worth_trying[Actions.pickup] = is_thing | (cells.marks_of(things) & going_to != 0)
+            del worth_trying[Actions.done]
         errands = [
             (pose, int(action)) for action, mask in worth_trying.items() for pose in poses[mask].tolist()
         ]
         return sorted(errands, key=lambda errand: walks.steps[errand[0]])
 
-    def _try(self, now: _Situation, errands: list[tuple[int, int]]) -> list[list[int]]:
-        state = self._state.replace(padded_cells=now.cells, carrying=now.cells.dtype.type(now.carrying))
+    def _try(self, now: _Situation, errands: list[tuple[int, int]]) -> list[_Outcome]:
+        load, memory = now.cells.dtype.type(now.carrying), self._packer.unpack(now.memory)
+        state = self._state.replace(padded_cells=now.cells, carrying=load, memory=memory)
         results = []
         for first in range(0, len(errands), _PROBES_AT_ONCE):
             self._spend(now)
             chunk = np.resize(
                 np.array(errands[first : first + _PROBES_AT_ONCE], np.int32), (_PROBES_AT_ONCE, 2)
             )
-            results += np.asarray(_probe(self._env, state, chunk, self._params)).tolist()
+            numbers, memories = jax.device_get(_probe(self._env, state, chunk, self._params))
+            packed = self._packer.pack(memories, _PROBES_AT_ONCE)
+            results += [
+                _Outcome._make([*row, own]) for row, own in zip(numbers.tolist(), packed, strict=True)
+            ]
         return results[: len(errands)]
 
     def _expand(self, now: _Situation, walks: Walks, errands: list[tuple[int, int]]) -> _Situation | None:
         """Queues where each errand leads, or returns the first that wins."""
-        for errand, (won, ended, pose, carrying, thing) in zip(errands, self._try(now, errands), strict=True):
-            place, steps = int(walks.ahead[errand[0]]), now.steps + int(walks.steps[errand[0]]) + 1
-            after = _Situation(now.cells, carrying, pose, steps, now, errand, (place, thing))
+        for errand, outcome in zip(errands, self._try(now, errands), strict=True):
+            won, ended, pose, carrying, thing, confirmed, memory = outcome
+            place, steps = (
+                int(walks.ahead[errand[0]]),
+                now.steps + int(walks.steps[errand[0]]) + 1 + confirmed,
+            )
+            after = _Situation(
+                now.cells, carrying, pose, steps, memory, now, errand, (place, thing), confirmed > 0
+            )
             if won:
                 return after
-            if not ended and (pose != errand[0] or thing != now.cells.flat[place]):
+            if not ended and (pose, thing, memory) != (errand[0], now.cells.flat[place], now.memory):
                 self._wait(_NOVEL, after)
         return None
 
@@ -175,7 +227,8 @@ class Search:
         actions: list[int] = []
         while (start := end.parent) is not None:
             pose, action = end.errand
-            actions = [*Walks(self._open_cells(start.cells), start.pose).actions_to(pose), action, *actions]
+            walk = Walks(self._open_cells(start.cells), start.pose).actions_to(pose)
+            actions = [*walk, action, *[int(Actions.done)] * end.is_confirmed, *actions]
             end = start
         return actions
 
@@ -193,22 +246,27 @@ def _identity(situation: _Situation) -> Hashable:
         hashlib.blake2b(situation.cells.tobytes(), digest_size=16).digest(),
         situation.carrying,
         situation.pose,
+        situation.memory,
     )
 
 
 @jax.jit(static_argnums=0)
-def _probe(env: GridEnv, state: GridState, errands: Array, params: GridParams) -> Array:
-    """For each errand: whether it wins or ends, and the pose, the load and the cell ahead after it."""
+def _probe(env: GridEnv, state: GridState, errands: Array, params: GridParams) -> tuple[Array, Memory]:
+    """For each errand, the numbers of its `_Outcome` and the memory after it."""
 
-    def try_one(pose: Array, action: Array) -> Array:
+    def try_one(pose: Array, action: Array) -> tuple[Array, Memory]:
         position = coordinates_from_idx(state.padded_cells, pose >> 2) - state.margin
-        rules = env.rules_for(state, params)
-        move, verdict = rules.step(
-            jnp.zeros(2, jnp.uint32), state.replace(agent_pos=position, agent_dir=pose & 3), action
-        )
-        after = move.state
+        rules, key = env.rules_for(state, params), jnp.zeros(2, jnp.uint32)
+        move, verdict = rules.step(key, state.replace(agent_pos=position, agent_dir=pose & 3), action)
+        after, won, ended, confirms = move.state, verdict.won, terminates(move, verdict), jnp.array(False)
+        memory = after.memory
+        if isinstance(memory, Progress):  # With `done_actions`, a clause counts once `done` follows.
+            confirms = ~ended & (memory.matched != 0)
+            last, verdict = rules.step(key, after, jnp.int32(Actions.done))
+            confirmed = verdict.won, terminates(last, verdict), last.state.memory
+            won, ended, memory = jax.tree.map(partial(jnp.where, confirms), confirmed, (won, ended, memory))
         pose = 4 * idx_from_coordinates(state.padded_cells, after.agent_pos + state.margin) + after.agent_dir
-        results = (verdict.won, terminates(move, verdict), pose, after.carrying, move.ahead_after)
-        return jnp.stack([jnp.asarray(result, jnp.uint32) for result in results])
+        results = (won, ended, pose, after.carrying, move.ahead_after, confirms)
+        return jnp.stack([jnp.asarray(result, jnp.uint32) for result in results]), memory
 
     return jax.vmap(try_one)(errands[:, 0], errands[:, 1])

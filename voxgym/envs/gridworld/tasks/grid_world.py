@@ -11,14 +11,20 @@ from jax.typing import ArrayLike
 from voxgym.core import checks, draws
 from voxgym.envs import keywords, spaces
 from voxgym.envs.base import Info
+from voxgym.envs.gridworld.babyai.in_worlds import CompiledInstruction
+from voxgym.envs.gridworld.babyai.verifier import Follow
 from voxgym.envs.gridworld.compiler import compile_gridworld
 from voxgym.envs.gridworld.env import GridEnv
+from voxgym.envs.gridworld.level import Level
 from voxgym.envs.gridworld.rules import RULES, Mixed, Rules
 from voxgym.envs.gridworld.state import GridParams, GridState
-from voxgym.envs.gridworld.world_set import Member, WorldSet, WorldSetState, stack
+from voxgym.envs.gridworld.world_set import InstructedParams, Member, WorldSet, WorldSetState, stack
 from voxgym.worlds import EvoWorld, Task
 from voxgym.worlds.playable import WorldLike, open_world
 from voxgym.worlds.shipped import shipped_world
+from voxgym.worlds.task import INSTRUCTION
+
+_RULES = RULES | {INSTRUCTION: Follow()}
 
 
 class GridWorld(GridEnv):
@@ -54,6 +60,11 @@ class GridWorld(GridEnv):
         if self.world_per_copy and num_envs != (count := int(cast(WorldSet, self.default_params).count)):
             raise ValueError(f"world_per_copy needs one copy for each of the {count} worlds, not {num_envs}")
 
+    def layout(self, level: Level) -> None:
+        super().layout(level)
+        if isinstance(level.params, InstructedParams):
+            level.params.instruction.begin(level)
+
     def start(self, key: Array, params: GridParams) -> WorldSetState:
         worlds, (choice_key, level_key) = cast(WorldSet, params), draws.split(key)
         index = worlds.choose(choice_key)
@@ -73,14 +84,14 @@ class GridWorld(GridEnv):
     def rules_for(self, state: GridState, params: GridParams) -> Rules:
         worlds = cast(WorldSet, params)
         if len(worlds.goals) == 1:
-            return RULES[worlds.goals[0]]
-        return Mixed(worlds.goals, cast(WorldSetState, state).goal_index)
+            return _RULES[worlds.goals[0]]
+        return Mixed([_RULES[goal] for goal in worlds.goals], cast(WorldSetState, state).goal_index)
 
     def step_limit(self, state: GridState, params: GridParams) -> ArrayLike:
         return jnp.minimum(params.max_steps_in_episode, cast(WorldSetState, state).step_limit)
 
     def action_space(self, params: GridParams | None = None) -> spaces.Discrete:
-        return spaces.Discrete(RULES[cast(WorldSet, self.params_or_default(params)).goals[0]].num_actions)
+        return spaces.Discrete(_RULES[cast(WorldSet, self.params_or_default(params)).goals[0]].num_actions)
 
     def _stack(self, world: Any, like: WorldSet | None) -> WorldSet:
         is_set = isinstance(world, list | tuple)
@@ -98,4 +109,6 @@ class GridWorld(GridEnv):
             raise checks.refusal("world", "a path, an EvoWorld or a list of them", world)
         world = open_world(world)
         params = compile_gridworld(world).replace(**self.overrides())
-        return Member(params, (world.task or Task()).goal or "reach")
+        task = world.task or Task()
+        instruction = CompiledInstruction.of(world, task) if task.goal == INSTRUCTION else None
+        return Member(params, task.goal or "reach", instruction)
