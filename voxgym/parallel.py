@@ -11,15 +11,12 @@ import numpy as np
 from jax.experimental import multihost_utils
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
+from voxgym.core.host import core_count
+
 COPIES = "copies"
 """The name of the mesh's one axis."""
 
 SHARED, SPLIT = PartitionSpec(), PartitionSpec(COPIES)
-
-
-def core_count() -> int:
-    """The cores that this process may use."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def use_all_cores() -> None:

@@ -11,8 +11,8 @@ import pytest
 from compilations import compilations
 
 import voxgym
-from voxgym.adapters import jax_internals
 from voxgym.adapters.packing import Packing, Shapes
+from voxgym.core import jax_internals
 from voxgym.core.platforms import stored
 from voxgym.envs.gridworld.env import GridEnv
 from voxgym.envs.gridworld.rounding import rounded_reciprocal

@@ -11,8 +11,10 @@ import numpy as np
 import pytest
 
 import voxgym
-from voxgym.adapters import jax_internals, programs, runner
+from voxgym.adapters import programs, runner
+from voxgym.core import jax_internals
 from voxgym.core.caches import SharedCache
+from voxgym.core.platforms import Schedule, scheduled_late
 
 EMPTY = "voxgym/MiniGrid-Empty-5x5-v0"
 
@@ -52,8 +54,27 @@ def test_a_split_batch_of_robots_plays_the_same(monkeypatch):
     np.testing.assert_equal(play("voxgym/Walker-v0", 64, body=[[3, 1]])[0], usual)
 
 
+def test_a_program_is_traced_for_its_own_platform_alone_or_else_for_all(monkeypatch):
+    def traced_schedules():
+        traced = []
+
+        def double(schedule, x):
+            traced.append(schedule)
+            return 2 * x if schedule is Schedule.CPU else x
+
+        assert jax.jit(lambda x: scheduled_late(double, x, like=x))(3.0) == 6
+        return set(traced)
+
+    if jax.__version_info__[:2] in jax_internals.TESTED:
+        assert traced_schedules() == {Schedule.CPU}
+    take_plain_path(monkeypatch, "a new version")
+    assert traced_schedules() == set(Schedule)
+
+
 def test_one_module_holds_all_that_jax_does_not_promise():
-    private = re.compile(r"jax\._src|jaxlib\.|from jaxlib|xla_metadata|xla_cpu_|\.lojax")
+    private = re.compile(
+        r"jax\._src|jax\.extend\.|jax\.interpreters|jaxlib\.|from jaxlib|xla_metadata|xla_cpu_|\.lojax"
+    )
     users = [
         path.name for path in Path(voxgym.__file__).parent.rglob("*.py") if private.search(path.read_text())
     ]

@@ -2,20 +2,18 @@
 
 import jax
 import numpy as np
+from softbody_helpers import crate, tile_of
 
-from voxgym import SOFT, sample_robot
-from voxgym.softbody import Physics, advance, at_rest, compile_scene, contacts, neighbours
-from voxgym.softbody.all_pairs import AllPairs
+from voxgym import sample_robot
+from voxgym.softbody import Physics, advance, at_rest, compile_scene, with_one_body
 from voxgym.softbody.bodies import checked_robot
-from voxgym.softbody.boxes import voxel_boxes
-from voxgym.softbody.contact_search import Whereabouts
-from voxgym.softbody.near_pairs import NearPairs, shared_corners
-from voxgym.softbody.self_collision import self_collides
-
-
-def crate(rows, cols, x, y):
-    robot = checked_robot(np.full((rows, cols), 3), None, x, y)
-    return robot._replace(name=f"crate at {x}", types=np.full((rows, cols), SOFT))
+from voxgym.softbody.contacts import neighbours
+from voxgym.softbody.contacts.all_pairs import AllPairs
+from voxgym.softbody.contacts.boxes import voxel_boxes
+from voxgym.softbody.contacts.forces import contact_forces
+from voxgym.softbody.contacts.near_pairs import NearPairs
+from voxgym.softbody.contacts.self_collision import self_collides
+from voxgym.softbody.scene import Points
 
 
 def test_a_list_that_is_nearly_outdated_and_fills_several_pages_finds_what_trying_every_pair_does():
@@ -34,21 +32,20 @@ def test_a_list_that_is_nearly_outdated_and_fills_several_pages_finds_what_tryin
         tuple(np.take_along_axis(own, body.point_of_slot[None], axis=1).astype(np.float32))
         for own in (before, points)
     )
-    matter, nobody = body.matter, np.zeros(worlds, bool)
-    whereabouts = Whereabouts(np.zeros((2, worlds), np.int32), np.zeros(worlds, np.int32))
+    tile, friction = tile_of(scene), np.ones(worlds, np.float32)
 
     @jax.jit
     def both_ways(before, x):
-        listed, boxes = neighbours.Neighbours.of(layout, matter.surface, before), voxel_boxes(layout, x)
-        near = NearPairs(shared_corners(layout, body.point_of_slot), listed)
-        moving = contacts.Moving(x, x, np.ones(worlds, np.float32))
+        listed, boxes = (
+            neighbours.Neighbours.of(layout, tile.structure.surface, before),
+            voxel_boxes(layout, x),
+        )
+        near = NearPairs(listed)
         forces = [
-            contacts.contacts(layout, matter, scene.terrain, whereabouts, own, boxes, moving, nobody)
-            for own in (near, AllPairs(matter.may_touch))
+            contact_forces(tile, own, Points(x, x, x), friction, False, boxes) for own in (near, AllPairs())
         ]
         folded = [
-            self_collides(layout, matter.surface, boxes, own)
-            for own in (listed, neighbours.Neighbours.all_distant(layout))
+            self_collides(tile, boxes, own) for own in (listed, neighbours.Neighbours.all_distant(layout))
         ]
         return near.num_pages, neighbours.outdated(before, x), forces, folded
 
@@ -63,7 +60,7 @@ def test_a_list_that_is_nearly_outdated_and_fills_several_pages_finds_what_tryin
 
 def test_a_crate_that_is_far_at_the_start_of_a_step_hits_the_robot_within_it():
     scene = compile_scene([checked_robot(np.full((7, 7), 3), None, 0, 9)], [[crate(2, 1, 8, 11)]])
-    scene = scene._replace(body=jax.tree.map(lambda leaf: leaf[0], scene.body))
+    scene = with_one_body(scene)
     motion, robot = at_rest(scene), len(scene.layout.spans[0].points)
     thrown = motion._replace(velocities=motion.velocities.at[0, robot:].set(-50))
     after = advance(scene, Physics(), thrown, np.ones(49)).motion

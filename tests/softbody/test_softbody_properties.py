@@ -7,15 +7,16 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from scipy import ndimage, spatial
+from softbody_helpers import tile_of
 
 from voxgym import get_full_connectivity, has_actuator, is_connected, sample_robot
-from voxgym.softbody import Shape, at_rest, compile_scene, contacts, rigid
+from voxgym.softbody import Shape, at_rest, compile_scene, with_one_body
 from voxgym.softbody.bodies import checked_robot
-from voxgym.softbody.contact_search import Whereabouts
-from voxgym.softbody.mesh import Mesh
+from voxgym.softbody.build import rigid
+from voxgym.softbody.build.mesh import Mesh
+from voxgym.softbody.contacts.forces import contact_forces_on_host
+from voxgym.softbody.contacts.resolve import Candidates, resolve
 from voxgym.softbody.sensors import Reading
-from voxgym.softbody.set_bits import SetBits
-from voxgym.softbody.tiles import tiled
 
 SEEDS = st.integers(0, 2**32 - 1)
 GRIDS = arrays(np.int64, st.tuples(st.integers(1, 6), st.integers(1, 6)), elements=st.integers(0, 4))
@@ -46,6 +47,14 @@ def test_sampled_robots_are_valid_and_have_two_points_at_each_pinch(seed, rows, 
     )
 
 
+def test_the_sampler_soon_gives_up_on_a_large_body_and_its_advice_works():
+    rng, after_many = np.random.default_rng(0), np.random.default_rng(0).random((200, 400))
+    with pytest.raises(ValueError, match=r"20 x 20 .*pd=\(1, 2, 2, 2, 2\)"):
+        sample_robot((20, 20), rng=rng)
+    assert rng.random() in after_many, "it took 200 draws or more"
+    assert is_connected(sample_robot((20, 20), (1, 2, 2, 2, 2), rng=0)[0])
+
+
 def test_the_sampler_follows_its_odds_and_refuses_hopeless_ones():
     assert set(sample_robot((6, 6), [0, 1, 0, 0, 1], rng=0)[0].ravel()) == {1, 4}
     for odds in ([1, 1, 1, 0, 0], [1, 1, 1, 1], [1, -1, 1, 1, 1]):
@@ -56,26 +65,35 @@ def test_the_sampler_follows_its_odds_and_refuses_hopeless_ones():
 @given(st.lists(st.lists(st.integers(0, 30), min_size=4, max_size=4), max_size=30))
 def test_the_rigid_schedule_keeps_the_order_of_jobs_that_share_a_slot(slots):
     jobs = [rigid.Job(own, number) for number, own in enumerate(slots)]
-    turn = {job.sides: turn for turn, own in enumerate(rigid.shortest_schedule(jobs)) for job in own}
+    turn = {job.sides: turn for turn, own in enumerate(rigid.fewest_rounds(jobs)) for job in own}
     assert len(turn) == len(jobs)
     for later in jobs:
         for earlier in jobs[: later.sides]:
             assert turn[earlier.sides] < turn[later.sides] or not set(earlier.slots) & set(later.slots)
 
 
-@jax.jit
-def list_bits(words):
-    found = SetBits.of(words)
-    return found.size, *found.find(np.arange(32 * words.size, dtype=np.int32))
+@settings(max_examples=20)
+@given(SEEDS, st.booleans())
+def test_every_body_of_a_size_fits_the_same_rounds_in_an_order_that_commutes(seed, cut):
+    rng = np.random.default_rng(seed)
+    body, links = sample_robot((4, 5), [0.3, 6, 0, 1, 0], rng=rng)
+    kept = links[:, rng.random(links.shape[1]) > 0.15 * cut]
+    robot = checked_robot(body, kept if is_connected(body, kept) else links, 0, 0)
+    structure = compile_scene([robot], [[]]).body.structure
+    assert structure.rigid_in_rounds.sides.shape == (1, 11 * (4 if robot.has_cut_link else 1), 3)
 
+    def history(jobs):
+        """For each slot, the jobs that move it, in order."""
+        moves = {}
+        for slots, sides in zip(jobs.slots[0], jobs.sides[0], strict=True):
+            busy = [tuple(own) for own in slots.T[sides != 0].tolist()]
+            assert sum(len(set(own)) for own in busy) == len(set().union(*busy))
+            for own in busy:
+                for slot in set(own):
+                    moves.setdefault(slot, []).append(own)
+        return moves
 
-@given(arrays(np.uint32, (25, 3), fill=st.just(0)))
-def test_every_set_bit_is_listed_once_and_each_column_in_order(words):
-    size, places, bits = jax.device_get(list_bits(words))
-    expected = np.argwhere(words.reshape(-1, 1) >> np.arange(32) & 1).tolist()
-    listed = np.stack([places, bits], axis=1)[:size].tolist()
-    assert sorted(listed) == expected
-    assert sorted(listed, key=lambda found: found[0] % 3) == sorted(expected, key=lambda found: found[0] % 3)
+    assert history(structure.rigid_in_rounds) == history(structure.rigid_in_turn)
 
 
 @settings(max_examples=25)
@@ -97,7 +115,7 @@ def test_the_search_misses_no_contact_that_trying_every_pair_finds(seed):
     x = (points + rng.uniform(-0.015, 0.015, points.shape))[:, body.point_of_slot]
 
     voxels, point = layout.num_voxels, body.point_of_slot[layout.corners, 0]
-    on_surface = np.flatnonzero(body.matter.surface)
+    on_surface = np.flatnonzero(body.structure.surface)
     cells = [(col, row) for col in range(6) for row in range(5)]
     pairs = [
         (k, a, b, 0, 0)
@@ -114,24 +132,17 @@ def test_the_search_misses_no_contact_that_trying_every_pair_finds(seed):
         for cell in cells
     ]
     corner, voxel, other, *cell = np.array(pairs).T
-    every = contacts.Pairs(0 * corner, corner, voxel, other, np.array(cell))
-    setting = contacts.Setting(
-        layout, scene.terrain, Whereabouts(np.zeros((2, 1), int), np.zeros(1, int)), body.matter.surface, None
-    )
-    rock_surface = others[0].surface[::-1][every.cell[1], every.cell[0]] != 0
-    real = rock_surface | (np.maximum(voxel, other) < voxels)
+    real = (others[0].surface[::-1][cell[1], cell[0]] != 0) | (np.maximum(voxel, other) < voxels)
+    every, tile = Candidates(0 * corner, corner, voxel, other, np.array(cell), real), tile_of(scene)
     with np.errstate(all="ignore"):
-        forces, places = contacts.resolve(
-            contacts.Moving(tuple(x), tuple(0 * x), np.ones(1)), setting, every, real
-        )
+        forces, places = (array.ravel() for array in resolve(tile, every, tuple(x), tuple(0 * x), np.ones(1)))
     assert forces.any()
-    searched = contacts.contacts_at_rest(layout, scene.terrain, body.matter.surface, body.point_of_slot, x)
-    np.testing.assert_allclose(searched.ravel(), np.bincount(places, forces, x.size), atol=1e-6)
+    searched = contact_forces_on_host(tile, x)
+    np.testing.assert_allclose(searched.ravel(), np.bincount(places, forces, x.size + 1)[:-1], atol=1e-6)
 
 
 def test_hull_area():
-    scene = compile_scene([checked_robot(np.full((4, 4), 3), None, 0, 0)], [[]])
-    scene = scene._replace(body=jax.tree.map(lambda leaf: leaf[0], scene.body))
+    scene = with_one_body(compile_scene([checked_robot(np.full((4, 4), 3), None, 0, 0)], [[]]))
     area = jax.jit(
         lambda positions: Reading.of_robot(scene, at_rest(scene)._replace(positions=positions)).area
     )
@@ -139,16 +150,3 @@ def test_hull_area():
         # On a coarse lattice, many points coincide or line up.
         points = np.random.default_rng(seed).integers(0, 3 + seed, (2, 34)) / np.float32(50)
         assert area(points) == pytest.approx(spatial.ConvexHull(points[:, :25].T).volume, abs=1e-5)
-
-
-@pytest.mark.parametrize(("shape", "shared_axis"), [((301,), None), ((3, 67), None), ((2, 5), 0)])
-def test_tiles_keep_each_world_in_its_place(shape, shared_axis):
-    def function(shared, world):
-        return tiled(lambda shared, worlds: shared * worlds[0] - worlds[1], shared, world)
-
-    worlds = np.random.default_rng(0).random((*shape, 2), np.float32)
-    shared = np.float32(2 if shared_axis is None else [2, 3])
-    for axis in [None] * (len(shape) - 1) + [shared_axis]:
-        function = jax.vmap(function, (axis, 0))
-    expected = shared[..., None] * worlds[..., 0] - worlds[..., 1]
-    np.testing.assert_allclose(function(shared, worlds), expected, atol=1e-6)

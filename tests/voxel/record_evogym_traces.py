@@ -1,40 +1,30 @@
-"""Checks the terrains against the real EvoGym, and records the traces that the tests compare with.
+"""Records the terrains and traces of the real EvoGym that the tests compare with.
 
 Run `python tests/voxel/record_evogym_traces.py`. See `evogym_client.py` for how EvoGym is found.
 """
 
 import numpy as np
 from evogym_client import play_in_evogym
-from voxel_replay import DRAWS, OBSERVED_STEPS, ODD_WORLD, TRACES, sample_bodies
+from voxel_replay import DRAWS, OBSERVED_STEPS, ODD_WORLD, TRACES, replay, sample_bodies, terrain_digest
 
 import voxgym
 from voxgym.envs.voxel.ids import EVOGYM_IDS
-from voxgym.envs.voxel.tasks.manipulation import Catcher
 
 SIZES = [(5, 5), (3, 3), (2, 4), (5, 5), (4, 2), (1, 3), (5, 5), (5, 3), (4, 4)]
 CUT_BODY = np.array([[4, 3, 3, 2], [2, 1, 1, 1], [1, 4, 3, 4]])
 CUTS = ([(2, 6), (4, 5), (8, 9), (9, 10)], [(1, 5)], [(0, 4), (4, 5), (5, 9)])
 
 
-def check_terrains():
+def terrains():
     jobs = [
         {"task": task, "body": [[3, 3]], "actions": [], "draws": DRAWS.get(task, []), "layout": True}
         for task in EVOGYM_IDS
     ]
+    traces = {}
     for task, theirs in zip(EVOGYM_IDS, play_in_evogym(jobs), strict=True):
-        env, params = voxgym.make(task)
-        world = env.arrangements()[Catcher.offsets.index(tuple(DRAWS[task])) if task == "Catcher-v0" else 0]
-        ours = [
-            (obj.get_structure().tolist(), obj.get_pos(), obj.get_connections().T.tolist())
-            for obj in world.objects.values()
-        ]
-        assert comparable(ours) == comparable(theirs["layout"].values()), task
-        assert params.max_steps_in_episode == theirs["step_limit"], task
-    print(f"The terrains and step limits of all {len(jobs)} tasks are EvoGym's.")
-
-
-def comparable(objects):
-    return sorted((list(place), types, sorted(set(map(tuple, links)))) for types, place, links in objects)
+        traces[f"{task}/terrain"] = terrain_digest(theirs["layout"].values())
+        traces[f"{task}/step_limit"] = theirs["step_limit"]
+    return traces
 
 
 def record():
@@ -77,23 +67,21 @@ def record():
     for x in (1, 93):
         objects = [{"ground": ([[5] * 100], 0, 0), "robot": (body, x, 1)} for body in bodies]
         keep(f"at {x}", [{"objects": own, "snapshots": [1]} for own in objects])
-    np.savez_compressed(TRACES, **traces, **self_collisions())
+    np.savez_compressed(TRACES, **traces, **terrains(), **self_collisions())
 
 
 def self_collisions():
-    """Three bodies, with repeats if need be, that fold into themselves when every actuator contracts."""
-    bodies = sample_bodies(600, (5, 5), seed=1)
-    jobs = [{"task": "Walker-v0", "body": body, "actions": np.full((40, 25), 0.6)} for body in bodies]
+    """Three bodies that fold into themselves when every actuator contracts. voxgym only suggests them."""
+    bodies, actions = sample_bodies(3000, (5, 5), seed=1), np.full((40, 25), 0.6)
+    suggested = replay("Walker-v0", bodies, np.tile(actions, (len(bodies), 1, 1)), "float32").terminated
+    bodies = [bodies[index] for index in np.flatnonzero(suggested.any(axis=1))]
+    results = play_in_evogym([{"task": "Walker-v0", "body": body, "actions": actions} for body in bodies])
     folded = [
-        (body, one) for body, one in zip(bodies, play_in_evogym(jobs), strict=True) if one["terminated"]
+        (body, len(one["rewards"])) for body, one in zip(bodies, results, strict=True) if one["terminated"]
     ]
-    folded = (3 * folded)[:3]
-    return {
-        "folds/bodies": [body for body, _ in folded],
-        "folds/steps": [len(one["rewards"]) for _, one in folded],
-    }
+    first, second, third = folded[:3]
+    return dict(zip(("folds/bodies", "folds/steps"), zip(first, second, third, strict=True), strict=True))
 
 
 if __name__ == "__main__":
-    check_terrains()
     record()

@@ -1,10 +1,13 @@
 """voxgym beside traces of the real evogym 2.0.0, which `record_evogym_traces.py` records."""
 
+import jax
 import numpy as np
 import pytest
-from voxel_replay import OBSERVED_STEPS, ODD_WORLD, TRACES, errors_by_part, replay
+from voxel_replay import OBSERVED_STEPS, ODD_WORLD, TRACES, errors_by_part, replay, terrain_digest, terrain_of
 
+import voxgym
 from voxgym import FIXED, EvoWorld, Task
+from voxgym.core.platforms import Schedule, use_schedule
 from voxgym.envs.voxel.ids import EVOGYM_IDS
 
 
@@ -25,6 +28,35 @@ def three(traces, name, key, first=0):
 
 def assert_close(ours, theirs, tolerance):
     np.testing.assert_allclose(ours, theirs, rtol=0, atol=tolerance)
+
+
+@pytest.mark.parametrize("task", EVOGYM_IDS)
+def test_the_whole_terrain_and_the_step_limit(traces, task):
+    assert terrain_digest(terrain_of(task)) == traces[f"{task}/terrain"]
+    assert voxgym.make(task)[1].max_steps_in_episode == traces[f"{task}/step_limit"]
+
+
+@pytest.mark.parametrize("task", ["Walker-v0", pytest.param("Carrier-v1", marks=pytest.mark.slow)])
+def test_one_body_through_reset_and_step(traces, actions, task):
+    with jax.enable_x64():
+        env, params = voxgym.make(task, body=traces[f"{task}/0/body"], dtype="float64")
+        obs, state = env.reset(jax.random.key(0), params)
+        observations, rewards = [obs], []
+        for action in actions[0, :20, : env.num_actions]:
+            obs, state, reward, *_ = env.step(jax.random.key(0), state, action, params)
+            observations.append(obs)
+            rewards.append(reward)
+    assert_close(np.array(observations)[OBSERVED_STEPS], traces[f"{task}/0/obs"], 1e-6)
+    assert_close(np.array(rewards), traces[f"{task}/0/rewards"], 1e-6)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("task", ["Carrier-v1", "BridgeWalker-v0"])
+def test_the_accelerators_schedule(traces, actions, task):
+    with use_schedule(Schedule.ACCELERATOR):
+        ours = replay(task, three(traces, task, "body"), actions[:3, :20])
+    for obs, theirs in zip(ours.obs, three(traces, task, "obs"), strict=True):
+        assert_close(obs[OBSERVED_STEPS], theirs, 1e-6)
 
 
 @pytest.mark.parametrize("task", EVOGYM_IDS)
@@ -74,6 +106,7 @@ def test_a_pile_of_blocks(traces, actions):
 
 def test_self_collision_abandons_the_same_step(traces):
     steps = traces["folds/steps"]
+    assert len(np.unique(traces["folds/bodies"], axis=0)) == 3
     ours = replay("Walker-v0", list(traces["folds/bodies"]), np.full((3, steps.max(), 25), 0.6))
     assert list(ours.terminated.argmax(axis=1) + 1) == list(steps)
     for index, step in enumerate(steps):

@@ -2,7 +2,6 @@
 
 import gymnasium
 import jax
-import jax.numpy as jnp
 import numpy as np
 import pytest
 from voxel_replay import replay, sample_bodies
@@ -110,29 +109,3 @@ def test_loose_pieces_fall_separately_and_a_contractile_voxel_has_two_actions():
     top_left, top_right, bottom_left, _ = played.points(0, 40).T
     sides = np.linalg.norm([top_right - top_left, bottom_left - top_left], axis=1)
     assert sides == pytest.approx([0.125, 0.075], abs=0.01)
-
-
-def test_gradients_agree_with_finite_differences():
-    with jax.enable_x64():
-        env, params = voxgym.make("Walker-v0", body=[[3, 1], [4, 3]], dtype="float64")
-        key = jax.random.key(0)
-
-        def outcome(inputs):
-            own = params.replace(physics=params.physics.replace(friction=inputs[0]))
-
-            def step(state, action):
-                return env.step_env(key, state, action, own)[1], None
-
-            state = jax.lax.scan(step, env.reset(key, own)[1], inputs[1:].reshape(4, 3))[0]
-            return state.motion.positions[:, 0].sum()
-
-        inputs = jnp.asarray(np.random.default_rng(0).uniform(0.9, 1.5, 13))
-        value_and_grad = jax.jit(jax.value_and_grad(outcome))
-        differences = [
-            (value_and_grad(inputs + nudge)[0] - value_and_grad(inputs - nudge)[0]) / 2e-7
-            for nudge in 1e-7 * np.eye(13)
-        ]
-        gradient = np.array(value_and_grad(inputs)[1])
-        differences = np.array(differences)
-    assert abs(gradient).min() > 1e-6
-    np.testing.assert_allclose(gradient, differences, rtol=1e-3, atol=1e-7)

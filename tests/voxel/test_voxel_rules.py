@@ -31,7 +31,7 @@ class Stage:
         robot[:] = centre + rotation @ np.diag(stretch) @ (robot - centre) + np.array(shift, float)
         if target is not None:
             positions[:, now.target.points] += (np.array(target) - np.array(now.target.centre))[:, None]
-        motion = self.start.motion._replace(positions=jnp.asarray(positions), untouched=jnp.array(False))
+        motion = self.start.motion._replace(positions=jnp.asarray(positions))
         return self.start.replace(motion=motion)
 
     def move(self, before, after, folded=False):

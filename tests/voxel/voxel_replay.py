@@ -1,5 +1,6 @@
 """Plays in voxgym what `evogym_oracle.py` plays in EvoGym. Tasks with one layout share a physics program."""
 
+import hashlib
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -61,8 +62,7 @@ def replay(task: str, bodies: list, actions: np.ndarray, dtype: str = "float64",
         else:
             env = voxgym.make(task, body=bodies, dtype=dtype, **keywords)[0]
         params, program = env.default_params, env.program
-        arrangement = Catcher.offsets.index(tuple(DRAWS[task])) if task == "Catcher-v0" else 0
-        state, obs = start_each(program, params, arrangement)
+        state, obs = start_each(program, params, arrangement_of(task))
         steps = []
         for action in np.swapaxes(actions[..., : env.num_actions], 0, 1).astype(dtype):
             outcome = advance_each(params.scene, params.physics, state.motion, action)
@@ -77,6 +77,26 @@ def replay(task: str, bodies: list, actions: np.ndarray, dtype: str = "float64",
         every = np.concatenate([np.array(obs)[:, None], later], axis=1)
         masked = [own[:, mask] for own, mask in zip(every, env.observation_mask(), strict=True)]
     return Episodes(masked, rewards, terminated, positions, params)
+
+
+def terrain_of(task: str) -> list:
+    world = voxgym.make(task)[0].arrangements()[arrangement_of(task)]
+    return [
+        (obj.get_structure().tolist(), obj.get_pos(), obj.get_connections().T.tolist())
+        for obj in world.objects.values()
+    ]
+
+
+def terrain_digest(objects) -> str:
+    """Of each object's types, place and links, in any order."""
+    plain = [
+        (list(map(int, place)), types, sorted(set(map(tuple, links)))) for types, place, links in objects
+    ]
+    return hashlib.sha256(repr(sorted(plain)).encode()).hexdigest()
+
+
+def arrangement_of(task: str) -> int:
+    return Catcher.offsets.index(tuple(DRAWS[task])) if task == "Catcher-v0" else 0
 
 
 def errors_by_part(task: str, body: np.ndarray, ours: np.ndarray, theirs: np.ndarray, steps: Any) -> dict:
@@ -97,7 +117,7 @@ def errors_by_part(task: str, body: np.ndarray, ours: np.ndarray, theirs: np.nda
 @jax.jit
 def advance_each(scene, physics, motion, action):
     def advance(body, motion, action):
-        return softbody.advance(scene._replace(body=body), physics, motion, action)
+        return softbody.advance(scene.replace(body=body), physics, motion, action)
 
     return jax.vmap(advance)(scene.body, motion, action)
 

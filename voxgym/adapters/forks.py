@@ -22,7 +22,7 @@ import jax
 import numpy as np
 from gymnasium.vector.utils import CloudpickleWrapper
 
-from voxgym.adapters import jax_internals
+from voxgym.core import jax_internals
 from voxgym.core.settings import outside_any_mesh, own_settings
 
 T = TypeVar("T")

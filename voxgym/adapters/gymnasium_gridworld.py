@@ -11,6 +11,7 @@ from voxgym import episodes
 from voxgym.adapters.forks import on_host
 from voxgym.adapters.gymnasium_env import SingleEnv
 from voxgym.adapters.seeding import upcoming_keys
+from voxgym.core.files import FilePath
 from voxgym.envs.gridworld import cells, observations
 from voxgym.envs.gridworld.actions import Actions
 from voxgym.envs.gridworld.env import FRAME_TILE_SIZE, GridEnv
@@ -18,7 +19,6 @@ from voxgym.envs.gridworld.missions import decode_mission
 from voxgym.envs.gridworld.solver import DEFAULT_EFFORT, MOST_PLANNED_STEPS, Solution, solve
 from voxgym.extras import needs_extra
 from voxgym.worlds import EvoWorld, fields
-from voxgym.worlds.files import FilePath
 
 _DIRECTION_VECTORS = np.array([(1, 0), (0, 1), (-1, 0), (0, -1)])
 

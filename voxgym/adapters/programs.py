@@ -12,9 +12,9 @@ from jax import Array, lax
 from jax.sharding import Mesh, NamedSharding
 
 from voxgym import parallel
-from voxgym.adapters import jax_internals
 from voxgym.adapters.copies import Copy, Progress, Request
 from voxgym.adapters.packing import Packing, Shapes, joined
+from voxgym.core import jax_internals
 from voxgym.core.caches import SharedCache
 from voxgym.core.settings import own_settings
 from voxgym.envs.base import AnyEnvironment

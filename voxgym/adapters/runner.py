@@ -59,7 +59,8 @@ class Runner(Protocol):
 
 def start_runner(setup: Setup) -> Runner:
     """A runner whose episodes are all zeros, until they are assigned or reset."""
-    if padding := Padding.of(setup.copy.env, setup.params):
+    on_cpu = bool(forks.generation) or accelerator_for(setup.size) is None
+    if padding := Padding.of(setup.copy.env, setup.params, on_cpu=on_cpu):
         return _PaddedRunner(_start(setup._replace(params=padding.params)), padding)
     return _start(setup)
 

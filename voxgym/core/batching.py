@@ -41,7 +41,7 @@ def with_batch_axis(size: int, batched: Tree, tree: Tree) -> Tree:
 
 def _on_batch(many: BatchRule, inner_size: int, inner: Tree) -> Callable[[Tree], Tree]:
     def merged(outer_size: int, outer: Tree, inputs: Tree) -> Tree:
-        def merge(in_outer: bool, in_inner: bool, leaf: Array) -> Array:
+        def merge(in_outer: bool, in_inner: bool, leaf: Any) -> Any:
             if not in_inner:
                 return jnp.repeat(leaf, inner_size, axis=0) if in_outer else leaf
             leaf = with_batch_axis(outer_size, in_outer, leaf)

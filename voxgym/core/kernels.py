@@ -7,8 +7,8 @@ from typing import Any, TypeVar
 import jax
 import jax.numpy as jnp
 from jax import Array, lax
-from jax.extend.core import Jaxpr, JaxprEqn, jaxprs_in_params
 
+from voxgym.core.jaxprs import inner_jaxprs
 from voxgym.core.platforms import Schedule, scheduled
 from voxgym.core.tracing import typed_jit
 
@@ -60,15 +60,15 @@ def kernel_result(arrays: Output) -> Output:
     return scheduled(kept)
 
 
-def work(jaxpr: Jaxpr) -> float:
+def work(jaxpr: Any) -> float:
     """How many array entries a function computes, at most. A loop of unknown length makes it infinite."""
     return sum(map(_work_of_equation, jaxpr.eqns))
 
 
-def _work_of_equation(equation: JaxprEqn) -> float:
+def _work_of_equation(equation: Any) -> float:
     if equation.primitive.name == "while":
         return math.inf
-    if inner := list(jaxprs_in_params(equation.params)):
+    if inner := inner_jaxprs(equation):
         trips: int = equation.params.get("length", 1)
         return trips * max(map(work, inner)) if trips else 0
     results: list[Any] = [variable.aval for variable in equation.outvars]

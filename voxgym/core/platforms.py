@@ -9,12 +9,14 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from enum import Enum
 from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import jax
 import jax.numpy as jnp
 from jax import lax
 
+from voxgym.core.jax_internals import by_platform
+from voxgym.core.settings import own_settings
 from voxgym.core.tracing import typed_jit
 
 Tree = TypeVar("Tree")
@@ -39,6 +41,24 @@ def scheduled(function: Callable[[Schedule], Tree]) -> Tree:
         cpu=partial(function, Schedule.CPU), default=partial(function, Schedule.ACCELERATOR)
     )
     return result
+
+
+def scheduled_late(function: Callable[[Schedule, Any], Any], arguments: Any, like: Any) -> Any:
+    """`scheduled`, for a function that is slow to trace. Only the schedule that is compiled gets traced.
+
+    The call must not be batched or differentiated. `like` has the shapes of the results.
+    """
+    if _forced.value is not None:
+        return function(_forced.value, arguments)
+    has_x64 = jax.enable_x64.value
+
+    def branch(schedule: Schedule, arguments: Any) -> Any:
+        with own_settings(), jax.enable_x64(has_x64):  # By now the caller's contexts may have ended.
+            return function(schedule, arguments)
+
+    return by_platform(
+        arguments, like, cpu=partial(branch, Schedule.CPU), default=partial(branch, Schedule.ACCELERATOR)
+    )
 
 
 def use_schedule(schedule: Schedule) -> AbstractContextManager[None]:

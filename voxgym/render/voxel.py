@@ -8,10 +8,9 @@ from jax.typing import ArrayLike
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw
 
+from voxgym.core.arrays import Floats, Ints, take
 from voxgym.render.voxel_view import COLORS, EDGE, PLANE, SKY, Camera, following_camera, moving_voxels
 from voxgym.softbody import Motion, Scene
-from voxgym.softbody.arrays import take
-from voxgym.softbody.mesh import Floats, Ints
 from voxgym.softbody.slopes import OUTLINES
 from voxgym.softbody.terrain import cell_types
 from voxgym.worlds import EvoWorld

@@ -5,9 +5,9 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
+from voxgym.core.arrays import TINY, AnyArray, greater, kernel, lesser, take
 from voxgym.render.voxel_view import COLORS, PLANE, following_camera, moving_voxels
 from voxgym.softbody import Motion, Scene
-from voxgym.softbody.arrays import TINY, AnyArray, greater, kernel, lesser, take
 from voxgym.softbody.slopes import OUTLINES
 from voxgym.softbody.terrain import cell_types
 

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from voxgym.core.arrays import AnyArray, namespace, take
 from voxgym.softbody import Motion, Scene
-from voxgym.softbody.arrays import AnyArray, namespace, take
 from voxgym.softbody.constants import MAX_ACTION, MIN_ACTION, VOXEL
 from voxgym.worlds import CONTRACTILE, H_ACT, V_ACT
 from voxgym.worlds.cells import MAX_CELL_TYPE

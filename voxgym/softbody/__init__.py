@@ -1,16 +1,16 @@
 """Mass-spring physics that behaves as Evolution Gym's does, and knows nothing of tasks.
 
-On the host, `compile_scene` turns objects into arrays: `mesh` numbers points and springs, `terrain` sets
-the fixed cells aside, and `layout` gives every body of one size the same tables. `advance` then plays one
-step, whose stages are listed in `substep`. `sensors` reads the result.
+To learn the physics, read `laws` and then `substep`, beside `docs/physics.md`. `step` plays thirty substeps,
+and `sensors` reads the result. `build` makes a `Scene` on the host, `contacts` finds who touches whom, and
+`schedule` makes it all quick on each platform.
 
 Lengths are in simulator units, where a voxel is 0.1, and y points up. Vectors have x and y on their first
-axis. Inside a step, a last axis runs over the worlds of a tile; see `tiles`.
+axis. Inside a step, a last axis runs over the worlds of a tile.
 """
 
 from voxgym.softbody.bodies import get_full_connectivity, has_actuator, is_connected, sample_robot
-from voxgym.softbody.compiler import compile_scene
-from voxgym.softbody.mesh import Shape
+from voxgym.softbody.build.compiler import compile_scene, with_one_body
+from voxgym.softbody.build.mesh import Shape
 from voxgym.softbody.scene import Motion, Physics, Scene
 from voxgym.softbody.step import Outcome, advance, at_rest
 
@@ -27,4 +27,5 @@ __all__ = [
     "has_actuator",
     "is_connected",
     "sample_robot",
+    "with_one_body",
 ]

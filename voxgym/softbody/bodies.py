@@ -3,12 +3,16 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from voxgym.core.arrays import Ints
+from voxgym.softbody.build.mesh import Shape
 from voxgym.softbody.constants import ACTUATORS
-from voxgym.softbody.mesh import Ints, Shape
 from voxgym.worlds import CONTRACTILE, H_ACT, V_ACT, WorldObject, fields
 
 _DEFAULT_ODDS = (3, 1, 1, 1, 1)
-_MOST_DRAWS = 1_000_000
+_MOST_DRAWS = 100_000
+# Stray pieces arise nearly independently, so a mean of n leaves about one draw in exp(n) connected.
+_MOST_STRAY_PIECES = 12
+_DRAWS_OF_GRACE = 20
 
 
 def get_full_connectivity(robot: ArrayLike) -> Ints:
@@ -48,7 +52,12 @@ def sample_robot(
         robot_shape: rows and columns.
         pd: the odds of an empty, rigid, soft, horizontal and vertical voxel; by default 3:1:1:1:1.
         rng: a NumPy generator, or a seed for one.
+
+    Raises:
+        ValueError: if a connected draw is too unlikely, as it is from 15 x 15 with the default odds.
     """
+    from scipy import ndimage
+
     if np.shape(robot_shape) != (2,):
         raise fields.refusal("robot_shape", "a pair (rows, columns)", robot_shape)
     size = [fields.integer(side, "each side of robot_shape", 1, 1024) for side in robot_shape]
@@ -56,11 +65,19 @@ def sample_robot(
     if odds.shape != (5,) or not (np.isfinite(odds) & (odds >= 0)).all() or not odds[[H_ACT, V_ACT]].any():
         raise fields.refusal("pd", "five odds, none negative, that allow an actuator", pd)
     generator = np.random.default_rng(rng)
-    for _ in range(_MOST_DRAWS):
+    stray_pieces = 0
+    for draws in range(_MOST_DRAWS):
         robot = generator.choice(5, size, p=odds / odds.sum())
-        if has_actuator(robot) and is_connected(robot):
+        pieces = ndimage.label(robot)[1]
+        if pieces == 1 and has_actuator(robot):
             return robot, get_full_connectivity(robot)
-    raise ValueError(f"none of {_MOST_DRAWS} draws was connected; lower the odds of an empty voxel in pd")
+        stray_pieces += max(pieces - 1, 0)
+        if stray_pieces > _MOST_STRAY_PIECES * (draws + _DRAWS_OF_GRACE):
+            break
+    raise ValueError(
+        f"a connected {size[0]} x {size[1]} body with an actuator is too unlikely; "
+        "lower the odds of an empty voxel in pd, as in pd=(1, 2, 2, 2, 2)"
+    )
 
 
 def checked_robot(body: ArrayLike, connections: ArrayLike | None, x: int, y: int) -> Shape:

@@ -32,5 +32,8 @@ PLANE_FRICTION = 2.0
 SLIP = 0.2
 MIN_CROSSING = 1e-4
 
+ORIGIN_STEP = 5
+"""In float32 the origin moves by multiples of five voxels, 0.5, which binary numbers hold exactly."""
+
 # Corners run clockwise from the top left, and side k leads from corner k to the next.
 TOP, RIGHT, BOTTOM, LEFT = range(4)

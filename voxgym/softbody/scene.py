@@ -4,21 +4,20 @@ A *point* is a mass, in Evolution Gym's order: the robot's first, then the scene
 point has one or more *slots*; see `layout`. Shapes below are those of one world.
 """
 
-from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, Self
+from dataclasses import field
+from typing import Any, NamedTuple
 
-import jax
 import numpy as np
 
-from voxgym.softbody.arrays import AnyArray
+from voxgym.core.arrays import AnyArray, Vectors
+from voxgym.core.tracing import MAY_BE_EMPTY, Record, pytree
 from voxgym.softbody.constants import GRAVITY
-from voxgym.softbody.layout import Layout
+from voxgym.softbody.layout import Layout, RigidJobs
 from voxgym.softbody.terrain import Terrain
 
 
-@jax.tree_util.register_dataclass
-@dataclass(frozen=True)
-class Physics:
+@pytree
+class Physics(Record):
     """Parameters that may differ from world to world, and from step to step, within one program.
 
     Attributes:
@@ -33,56 +32,60 @@ class Physics:
     stiffness: Any = 1.0
     force: Any = (0.0, 0.0)
 
-    def replace(self, **changes: Any) -> Self:
-        """A copy with some fields changed."""
-        return replace(self, **changes)
 
+class Structure(NamedTuple):
+    """What one world puts in the slots, springs and voxels of a layout."""
 
-class Matter(NamedTuple):
-    """What the slots, springs and voxels of a layout hold."""
-
-    stiffness: AnyArray  # f[springs], zero where the body has none
+    stiffness: AnyArray  # f[springs], zero where the world has none
     free: AnyArray  # f[slots], 0 where fixed or unused, else 1
     welds: AnyArray  # f[twins, slots], 1 where a slot and that twin are one point
     surface: AnyArray  # i32[voxels], bit k for a side k with no link
-    may_touch: AnyArray  # `all_pairs.may_touch` for few voxels, else `near_pairs.shared_corners`
-    rigid_slots: AnyArray  # i32[rounds, 4, 1], the corners of the robot's rigid voxels
-    rigid_sides: AnyArray  # i32[rounds, 1], bit k where side k is to be limited
-    first_contacts: AnyArray  # f[2, slots], the contact forces at rest, found in float64
+    owners: AnyArray  # i32[voxels], the number of each one's object, from 1
+    meets_terrain: AnyArray  # bool[voxels], false for the fixed voxels that hold scenery
+    shared_corners: AnyArray  # u32[voxels]; see `contacts.near_pairs`
+    may_touch: AnyArray | None  # u16[sets, slots], in all but large scenes; see `contacts.all_pairs`
+    rigid_in_turn: RigidJobs  # the rigid voxels of the templates, one at a time
+    rigid_in_rounds: RigidJobs  # the same, with those that commute side by side
 
 
-class Frame(NamedTuple):
+class RestShape(NamedTuple):
     """An object's points at rest, against which its orientation is measured."""
 
     directions: AnyArray  # f[2, points], unit vectors from the centre
     radii: AnyArray  # f[points]
     can_mirror: AnyArray  # bool[], false if a point lies exactly on the centre
-    first_orientation: AnyArray  # f[], which rounding keeps from being zero
+    orientation: AnyArray  # f[], which rounding keeps from being zero
+    num_points: AnyArray  # i32[], less the padding
 
 
 class Body(NamedTuple):
-    """All that depends on the robot's body. In a population, each array gains a first axis."""
+    """All that depends on the robot. In a population or a list of worlds, each array gains a first axis."""
 
-    matter: Matter
+    structure: Structure
     drivers: AnyArray  # i32[2, robot's springs], two actions to average, or -1
     point_of_slot: AnyArray  # i32[slots]
     slot_of_point: AnyArray  # i32[points]
     types: AnyArray  # i32[simulated voxels]
-    positions: AnyArray  # f[2, robot's points], at rest, from `Scene.origin`
-    frame: Frame
-    num_points: AnyArray  # i32[], the robot's, less the padding
+    origin: AnyArray  # i32[2], the first `Motion.origin`
+    positions: AnyArray  # f[2, robot's points], at rest, from `origin`
+    first_contacts: AnyArray  # f[1 or arrangements, 2, slots], the contact forces at rest, found in float64
+    rest_shape: RestShape
     num_actions: AnyArray  # i32[]
 
+    @property
+    def num_points(self) -> AnyArray:
+        return self.rest_shape.num_points
 
-class Scene(NamedTuple):
-    """A compiled world, in one or more arrangements of the same objects."""
+
+@pytree
+class Scene(Record):
+    """A compiled world, in one or more arrangements."""
 
     layout: Layout
     body: Body
     terrain: Terrain
-    scenery: AnyArray  # f[arrangements, 2, scenery's points], at rest, from `origin`
-    frames: dict[str, Frame]  # of the tracked objects, with a first axis of arrangements
-    origin: AnyArray  # i32[2], the first `Motion.origin`
+    scenery: AnyArray = field(metadata=MAY_BE_EMPTY)  # f[arrangements, 2, points], at rest, from the origin
+    target: RestShape | None  # with a first axis of arrangements
 
     @property
     def dtype(self) -> np.dtype[Any]:
@@ -98,4 +101,23 @@ class Motion(NamedTuple):
     measured_velocities: AnyArray  # f[2, points], the last substep's displacement over its duration
     origin: AnyArray  # i32[2], in voxels
     arrangement: AnyArray  # i32[]
-    untouched: AnyArray  # bool[], whether no step has been played
+
+
+class Points(NamedTuple):
+    """A motion during a step, with an entry for each slot."""
+
+    x: Vectors  # positions
+    v: Vectors  # the integrator's velocities
+    u: Vectors  # measured velocities
+
+
+class Tile(NamedTuple):
+    """Worlds that are stepped together. Every array but the terrain's gains a last axis of them."""
+
+    layout: Layout
+    terrain: Terrain
+    structure: Structure
+    origin: AnyArray  # i32[2], in voxels
+    region: AnyArray  # i32[3], where the world's cells stand in the terrain
+    at_rest: AnyArray  # bool[], whether the step begins exactly as an episode does
+    first_contacts: AnyArray  # f[2, slots], which then stand for those of the first substep

@@ -8,11 +8,11 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
-from voxgym.softbody.arrays import AnyArray, cross, dot, namespace, take
+from voxgym.core.arrays import AnyArray, Floats, cross, dot, namespace, take
 from voxgym.softbody.constants import VOXEL
-from voxgym.softbody.mesh import Floats
-from voxgym.softbody.scene import Frame, Motion, Scene
-from voxgym.softbody.terrain import NODE_SHIFT, cell_index
+from voxgym.softbody.scene import Motion, RestShape, Scene
+from voxgym.softbody.step import at_rest
+from voxgym.softbody.terrain import NODE_SHIFT, cell_codes
 
 SIGHT = 5
 """How many voxels the floor and ceiling sensors see, up or down."""
@@ -25,26 +25,31 @@ _NEARLY_ONE = 0.99999
 class Reading:
     """One object at one moment. Only what is read gets computed."""
 
+    scene: Scene
     motion: Motion
-    points: slice
-    count: Array  # i32[], the points less the padding, which repeats the last of them
-    frame: Frame
+    points: slice  # with the padding, which repeats the last point
+    rest_shape: RestShape
 
     @classmethod
     def of_robot(cls, scene: Scene, motion: Motion) -> Self:
-        most = len(scene.layout.spans[0].points)
-        return cls(motion, slice(0, most), jnp.asarray(scene.body.num_points), scene.body.frame)
+        return cls(scene, motion, slice(0, len(scene.layout.spans[0].points)), scene.body.rest_shape)
 
     @classmethod
-    def of_object(cls, scene: Scene, motion: Motion, name: str) -> Self:
-        """The object must be one that the scene tracks."""
-        points = scene.layout.span(name).points
-        frame = Frame(*(take(table, motion.arrangement) for table in scene.frames[name]))
-        return cls(motion, slice(points.start, points.stop), jnp.int32(len(points)), frame)
+    def of_target(cls, scene: Scene, motion: Motion) -> Self:
+        if scene.target is None or scene.layout.target is None:
+            raise ValueError("the task names no target object")
+        points = scene.layout.target.points
+        rest_shape = RestShape(*(take(table, motion.arrangement) for table in scene.target))
+        return cls(scene, motion, slice(points.start, points.stop), rest_shape)
 
     @property
     def present(self) -> Array:
-        return jnp.arange(self.points.stop - self.points.start) < self.count
+        present: Array = jnp.arange(self.points.stop - self.points.start, dtype=np.int32) < self.count
+        return present
+
+    @property
+    def count(self) -> Array:
+        return jnp.asarray(self.rest_shape.num_points)
 
     @cached_property
     def local_centre(self) -> Array:
@@ -77,8 +82,9 @@ class Reading:
     @cached_property
     def orientation(self) -> Array:
         """From 0 to 2 pi. Deformation counts as rotation, so an upright body flickers between the two."""
-        now = _orientation(self.offsets, self.frame)
-        return jnp.where(self.motion.untouched, self.frame.first_orientation, now)
+        start = at_rest(self.scene, self.motion.arrangement)
+        unmoved = (self.motion.positions == start.positions)[:, self.points].all()
+        return jnp.where(unmoved, self.rest_shape.orientation, _orientation(self.offsets, self.rest_shape))
 
     @property
     def width(self) -> Array:
@@ -116,10 +122,10 @@ def clearances(scene: Scene, robot: Reading, reach: int, direction: int) -> Arra
     first_row = jnp.floor(direction * y).astype(jnp.int32) + 1
     node_y = direction * (first_row + jnp.arange(SIGHT, dtype=jnp.int32))[None]
     node_x = jnp.round(x).astype(jnp.int32) + columns
-    cells = cell_index(
+    codes = cell_codes(
         scene.terrain, node_x + motion.origin[0], node_y + motion.origin[1], motion.arrangement
     )
-    seen = take(scene.terrain.codes, cells) >> NODE_SHIFT & 1 != 0
+    seen = codes >> NODE_SHIFT & 1 != 0
     nearest = jnp.where(seen, abs(node_y.astype(y.dtype) - y), SIGHT).min(axis=1)
 
     point_x, point_y = motion.positions[:, None, robot.points.stop :] / VOXEL
@@ -128,7 +134,7 @@ def clearances(scene: Scene, robot: Reading, reach: int, direction: int) -> Arra
     return VOXEL * jnp.minimum(nearest, jnp.where(seen, gaps, SIGHT).min(axis=1, initial=SIGHT))
 
 
-def frame_of(positions: Floats, padded_length: int = 0) -> Frame:
+def rest_shape_of(positions: Floats, padded_length: int = 0) -> RestShape:
     """On the host. Rounding decides much here, so the points are summed in the original's order."""
     count = positions.shape[1]
     summed, grouped = positions[:, 0], 1 + (count - 1) // 4 * 4
@@ -137,8 +143,8 @@ def frame_of(positions: Floats, padded_length: int = 0) -> Frame:
     offsets = positions - sum(positions[:, grouped:].T, summed)[:, None] / count
     offsets = np.pad(offsets, ((0, 0), (0, max(0, padded_length - count))))
     directions, radii = _polar(offsets)
-    frame = Frame(directions, radii, radii[:count].all(), None)
-    return frame._replace(first_orientation=_orientation(offsets, frame))
+    shape = RestShape(directions, radii, radii[:count].all(), None, np.array(count))
+    return shape._replace(orientation=_orientation(offsets, shape))
 
 
 def _polar(offsets: AnyArray) -> tuple[AnyArray, AnyArray]:
@@ -147,17 +153,17 @@ def _polar(offsets: AnyArray) -> tuple[AnyArray, AnyArray]:
     return offsets / radii[None], xp.where(squared > 0, radii, 0)
 
 
-def _orientation(offsets: AnyArray, frame: Frame) -> AnyArray:
+def _orientation(offsets: AnyArray, rest: RestShape) -> AnyArray:
     xp = namespace(offsets)
     directions, radii = _polar(offsets)
-    cosines = dot(directions, frame.directions)
-    cosines = xp.where((cosines > 1) | (radii * frame.radii < 1e-7), _NEARLY_ONE, cosines)
+    cosines = dot(directions, rest.directions)
+    cosines = xp.where((cosines > 1) | (radii * rest.radii < 1e-7), _NEARLY_ONE, cosines)
     cosines = xp.where(cosines < -1, -_NEARLY_ONE, cosines)
     # The slope of arccos is infinite at either end.
     at_end = abs(cosines) == 1
     angles = xp.where(at_end, (1 - xp.sign(cosines)) * (np.pi / 2), xp.arccos(xp.where(at_end, 0, cosines)))
-    angle = (frame.radii * angles).sum() / frame.radii.sum()
-    mirrored = frame.can_mirror & (cross(directions, frame.directions).sum() > 0)
+    angle = (rest.radii * angles).sum() / rest.radii.sum()
+    mirrored = rest.can_mirror & (cross(directions, rest.directions).sum() > 0)
     return xp.where(mirrored, _TURN - angle, angle)
 
 

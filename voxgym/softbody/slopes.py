@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from voxgym.softbody.mesh import Floats
+from voxgym.core.arrays import Floats
 from voxgym.worlds.cells import CELL_NAMES, MAX_CELL_TYPE
 
 

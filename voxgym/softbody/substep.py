@@ -1,127 +1,154 @@
-"""One step of a tile of worlds: thirty substeps, each in the original's seven stages."""
+"""One substep, in Evolution Gym's seven stages. `laws` holds the formulas that they apply.
 
-from typing import NamedTuple
+Arrays end with an axis of worlds. `@kernel` and `@elementwise` change the speed, and never the result.
+"""
 
-import jax
+from collections.abc import Callable
+
 import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
-from voxgym.softbody.all_pairs import AllPairs, has_few_voxels
-from voxgym.softbody.arrays import elementwise, greater
-from voxgym.softbody.boxes import Boxes, voxel_boxes
-from voxgym.softbody.constants import SUBSTEP, SUBSTEPS, VOXEL
-from voxgym.softbody.contact_pairs import Moving
-from voxgym.softbody.contact_search import WIDEST_BOX, Whereabouts
-from voxgym.softbody.contacts import contacts
-from voxgym.softbody.layout import Layout
-from voxgym.softbody.near_pairs import NearPairs
-from voxgym.softbody.neighbours import Neighbours, outdated
-from voxgym.softbody.rigid import rigid_limit
-from voxgym.softbody.scene import Matter, Physics
-from voxgym.softbody.self_collision import self_collides
-from voxgym.softbody.springs import Surroundings, Vectors, integrate, limit_strain, rest_lengths
-from voxgym.softbody.terrain import Terrain
+from voxgym.core.arrays import Vectors, elementwise, kernel
+from voxgym.softbody import laws
+from voxgym.softbody.constants import SUBSTEP, VOXEL
+from voxgym.softbody.contacts.boxes import Boxes, voxel_boxes
+from voxgym.softbody.contacts.neighbours import Neighbours
+from voxgym.softbody.contacts.self_collision import self_collides
+from voxgym.softbody.scene import Physics, Points, Tile
+from voxgym.softbody.schedule.rigid import RigidSides
+from voxgym.softbody.schedule.springs import at_points, pulls, spans
 
 
-class Slots(NamedTuple):
-    x: Vectors  # positions
-    v: Vectors  # the integrator's velocities
-    u: Vectors  # measured velocities
+def substep(
+    tile: Tile,
+    physics: Physics,
+    goals: Array,
+    points: Points,
+    contact_forces: Callable[[Boxes], Vectors],
+    rigid_sides: RigidSides,
+    neighbours: Neighbours,
+) -> tuple[Points, Array, Boxes]:
+    """Returns the new points, whether a robot has folded into itself, and the boxes of the old points.
+
+    Args:
+        tile: the worlds.
+        physics: gravity, friction, stiffness and the external force.
+        goals: `[springs, worlds]`, the length that each spring is drawn towards.
+        points: the positions and velocities before the substep.
+        contact_forces, rigid_sides, neighbours: how the schedule finds contacts and orders the work.
+    """
+    x, v, _ = points
+    boxes = voxel_boxes(tile.layout, lax.stop_gradient(x))
+    contacts = contact_forces(boxes)  # 1. Contacts
+    rest = rest_lengths(tile, x, goals)  # 2. Rest lengths
+    moved, v = integrate(tile, physics, x, v, rest, contacts)  # 3. Integration
+    limited = limit_strain(tile, moved)  # 4. Strain limit
+    moved = rigid_sides.apply(limit_rigid_voxel, limited)  # 5. Rigid limit, voxel by voxel
+    u = measured_velocities(x, moved)  # 6. Measured velocity
+    folded = self_collides(tile, boxes, neighbours)  # 7. Self-collision test
+    return Points(moved, v, u), folded, boxes
 
 
-class Inputs(NamedTuple):
-    """What a step has gradients for."""
-
-    slots: Slots
-    goals: Array  # f[springs], the length that each is drawn to
-    physics: Physics
+@kernel
+def rest_lengths(tile: Tile, x: Vectors, goals: Array) -> Array:
+    rest: Array = laws.rest_length(spans(tile, x), goals)
+    return rest
 
 
-class Context(NamedTuple):
-    """The rest of one world."""
+def integrate(
+    tile: Tile, physics: Physics, x: Vectors, v: Vectors, rest: Array, contacts: Vectors
+) -> tuple[Vectors, Vectors]:
+    """One classical Runge-Kutta step, with the contact forces and the rest lengths frozen."""
+    h = SUBSTEP
 
-    matter: Matter
-    whereabouts: Whereabouts
-    untouched: Array  # bool[]
+    def kicked(duration: float, x_stage: Vectors, v_stage: Vectors) -> Vectors:
+        """`v`, plus `duration` times the acceleration at one stage."""
+        forces = pulls(tile, x_stage, _tensions(tile, physics, x_stage, rest), contacts)
+        return _kick(tile, physics, v, duration, forces, x_stage[1], v_stage)
 
-
-class Faults(NamedTuple):
-    self_collision: Array  # bool[]
-    torn: Array  # bool[], a voxel grew too large for the search of the terrain
-
-
-class _Progress(NamedTuple):
-    number: Array  # i32[], of the next substep
-    slots: Slots
-    collided: Array  # bool[worlds]
-    widest: Array  # f[voxels, worlds], the longest side that each box has had
+    v2 = kicked(h / 2, x, v)
+    v3 = kicked(h / 2, _drift(x, h / 2, v), v2)
+    v4 = kicked(h, _drift(x, h / 2, v2), v3)
+    v5 = kicked(h / 2, _drift(x, h, v3), v4)
+    return _combine(tile.structure.free, x, (v, v2, v3, v4, v5))
 
 
-def play_step(
-    layout: Layout, terrain: Terrain, context: Context, inputs: Inputs, *, reversible: bool = False
-) -> tuple[Slots, Faults]:
-    """Every array but the terrain ends with the worlds. Only a `reversible` step has gradients."""
-    physics, whereabouts = inputs.physics, context.whereabouts
-    matter = context.matter._replace(stiffness=context.matter.stiffness * physics.stiffness[None])
-    surroundings = _surroundings(layout, physics, whereabouts)
-    limit_rigid_sides = rigid_limit(layout, matter, fixed_count=reversible)
-    few = has_few_voxels(layout)
-
-    def neighbours_at(progress: _Progress) -> Neighbours:
-        if few:
-            return Neighbours.all_distant(layout)
-        return Neighbours.of(layout, matter.surface, lax.stop_gradient(progress.slots.x))
-
-    def substep(neighbours: Neighbours, progress: _Progress) -> _Progress:
-        number, (x, v, u), collided, widest = progress
-        boxes = voxel_boxes(layout, lax.stop_gradient(x))
-        at_rest = context.untouched & (number == 0)
-        candidates = AllPairs(matter.may_touch) if few else NearPairs(matter.may_touch, neighbours)
-        moving = Moving(x, u, physics.friction)
-        pushes = contacts(layout, matter, terrain, whereabouts, candidates, boxes, moving, at_rest)
-        rest = rest_lengths(layout, x, inputs.goals)
-        moved, v = integrate(layout, matter, surroundings, x, v, rest, pushes)
-        moved = limit_rigid_sides(limit_strain(layout, matter, moved))
-        u = _measured_velocities(x, moved)
-        collided |= self_collides(layout, matter.surface, boxes, neighbours)
-        return _Progress(number + 1, Slots(moved, v, u), collided, _widest(widest, boxes))
-
-    def with_new_list(_: Array, progress: _Progress) -> _Progress:
-        return substep(neighbours_at(progress), progress)
-
-    def until_outdated(progress: _Progress) -> _Progress:
-        neighbours = neighbours_at(progress)
-        return lax.while_loop(
-            lambda now: (now.number < SUBSTEPS) & ~outdated(progress.slots.x, now.slots.x),
-            lambda now: substep(neighbours, now),
-            progress,
-        )
-
-    nothing = jnp.zeros(matter.surface.shape, matter.free.dtype)
-    start = _Progress(jnp.int32(0), inputs.slots, jnp.zeros_like(context.untouched), nothing)
-    if few or reversible:  # JAX cannot reverse a loop of unknown length
-        body = jax.checkpoint(with_new_list) if reversible else with_new_list
-        end = lax.fori_loop(0, SUBSTEPS, body, start)
-    else:
-        end = lax.while_loop(lambda now: now.number < SUBSTEPS, until_outdated, start)
-    _, slots, collided, widest = end
-    return slots, Faults(collided, ((widest > WIDEST_BOX) & (matter.surface != 0)).any(axis=0))
+@kernel
+def _tensions(tile: Tile, physics: Physics, x: Vectors, rest: Array) -> Array:
+    tensions: Array = laws.tension(spans(tile, x), tile.structure.stiffness * physics.stiffness[None], rest)
+    return tensions
 
 
-def _surroundings(layout: Layout, physics: Physics, whereabouts: Whereabouts) -> Surroundings:
-    on_robot = (np.arange(layout.num_slots) < layout.num_robot_slots)[None, :, None]
-    gravity = jnp.stack([jnp.zeros_like(physics.gravity), -physics.gravity])
-    weight = gravity[:, None] + jnp.where(on_robot, physics.force[:, None], 0)
-    return Surroundings(weight, physics.friction, -VOXEL * whereabouts.origin[1].astype(weight.dtype))
+@kernel
+def _kick(
+    tile: Tile, physics: Physics, start: Vectors, duration: float, forces: Vectors, y: Array, v: Vectors
+) -> Vectors:
+    on_robot = (np.arange(tile.layout.num_slots) < tile.layout.num_robot_slots)[:, None]
+    plane_height = -VOXEL * tile.origin[1].astype(y.dtype)
+    from_plane = laws.plane_force(plane_height[None] - y, v[0], physics.friction[None])
+
+    def along(axis: int, gravity: Array | float) -> Array:
+        external = gravity + jnp.where(on_robot, physics.force[axis][None], 0)
+        acceleration = at_points(tile, forces[axis]) + external + from_plane[axis] + laws.drag(v[axis])
+        kicked: Array = start[axis] + duration * acceleration
+        return kicked
+
+    return along(0, 0.0), along(1, -physics.gravity[None])
 
 
 @elementwise
-def _measured_velocities(before: Vectors, after: Vectors) -> Vectors:
+def _drift(x: Vectors, duration: float, v: Vectors) -> Vectors:
+    return x[0] + duration * v[0], x[1] + duration * v[1]
+
+
+@elementwise
+def _combine(free: Array, x: Vectors, stages: tuple[Vectors, ...]) -> tuple[Vectors, Vectors]:
+    """Fixed points have moved within the stages like any others. Only this last increment spares them."""
+
+    def along(axis: int) -> Vectors:
+        v, v2, v3, v4, v5 = (stage[axis] for stage in stages)
+        moved = x[axis] + free * (SUBSTEP / 6 * (v + 2 * (v2 + v3) + v4))
+        # The four accelerations are 2(v2 - v)/h, 2(v3 - v)/h, (v4 - v)/h and 2(v5 - v)/h.
+        return moved, free * (v + ((v2 - v) + 2 * (v3 - v) + (v4 - v) + (v5 - v)) * (1 / 3))
+
+    (new_x, new_vx), (new_y, new_vy) = along(0), along(1)
+    return (new_x, new_y), (new_vx, new_vy)
+
+
+def limit_strain(tile: Tile, x: Vectors) -> Array:
+    """Moves the free ends of all overstretched or crushed springs at once. Returns `[2, slots, worlds]`."""
+    return _move(tile, x, pulls(tile, x, _strain_corrections(tile, x)))
+
+
+@kernel
+def _strain_corrections(tile: Tile, x: Vectors) -> Array:
+    natural = jnp.asarray(tile.layout.natural_lengths[:, None], x[0].dtype)
+    return jnp.where(tile.structure.stiffness > 0, laws.strain_correction(spans(tile, x), natural), 0)
+
+
+@kernel
+def _move(tile: Tile, x: Vectors, moves: Vectors) -> Array:
+    return jnp.stack([x[axis] + tile.structure.free * at_points(tile, moves[axis]) for axis in range(2)])
+
+
+@kernel
+def limit_rigid_voxel(corners: Array, limited: Array) -> Array:
+    """How far `[2, 4, ...]` corners move when their four sides are limited in turn. Even fixed ones move.
+
+    Side k leads from corner k to the next. `limited` is `[4, ...]`: 1 for a side to limit, else 0.
+    """
+    moves: list[Array] = []  # of each side's first end; its second end moves back by as much
+    for side in range(4):
+        span = corners[:, (side + 1) % 4] - corners[:, side]
+        if side > 0:
+            span += moves[-1]
+        if side == 3:
+            span += moves[0]
+        moves.append((limited[side] * laws.rigid_correction((span[0], span[1])))[None] * span)
+    return jnp.stack([moves[corner] - moves[corner - 1] for corner in range(4)], axis=1)
+
+
+@elementwise
+def measured_velocities(before: Vectors, after: Vectors) -> Vectors:
     return (after[0] - before[0]) * (1 / SUBSTEP), (after[1] - before[1]) * (1 / SUBSTEP)
-
-
-@elementwise
-def _widest(widest: Array, boxes: Boxes) -> Array:
-    wider: Array = greater(greater(boxes.high[0] - boxes.low[0], boxes.high[1] - boxes.low[1]), widest)
-    return wider

@@ -7,8 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from voxgym.core.files import FilePath as FilePath
-from voxgym.core.files import replace_file
+from voxgym.core.files import FilePath, replace_file
 from voxgym.worlds.fields import RepeatedKey
 from voxgym.worlds.limits import MAX_FILE_BYTES, MAX_JSON_DEPTH
 

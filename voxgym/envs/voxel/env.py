@@ -12,18 +12,19 @@ from jax import Array
 from numpy.typing import NDArray
 
 from voxgym import softbody
+from voxgym.core.arrays import AnyArray, take
 from voxgym.envs import keywords
 from voxgym.envs.base import Environment, Info
 from voxgym.envs.spaces import Box
 from voxgym.envs.voxel import observations
 from voxgym.envs.voxel.compiler import compile_voxel_world
 from voxgym.envs.voxel.default_bodies import WALKER
+from voxgym.envs.voxel.given_keywords import keep_keywords
 from voxgym.envs.voxel.observations import SHAPE, VELOCITY, Part
 from voxgym.envs.voxel.rules import FAILURE, Ending
 from voxgym.envs.voxel.state import Moment, VoxelParams, VoxelState
 from voxgym.render.voxel_pixels import draw_pixels
 from voxgym.softbody import Physics
-from voxgym.softbody.arrays import AnyArray, take
 from voxgym.softbody.constants import MAX_ACTION, MIN_ACTION
 from voxgym.softbody.step import require_dtype
 from voxgym.worlds import EvoWorld
@@ -70,6 +71,9 @@ class VoxelEnv(Environment[VoxelState, VoxelParams]):
     default_body: ClassVar[Any] = WALKER
     render_fps = 50
 
+    compiled_keywords: ClassVar[Sequence[str]] = ("body", "connections")
+    """The keywords that the methods under `jit` see only through `params`."""
+
     def __post_init__(self) -> None:
         if self.pixels is not None:
             keywords.integer(self, "pixels", 8)
@@ -87,7 +91,7 @@ class VoxelEnv(Environment[VoxelState, VoxelParams]):
         return now.state.memory
 
     def arrangements(self) -> list[EvoWorld]:
-        """The worlds that each reset draws from. Only objects that touch nothing may differ in place."""
+        """The worlds that each reset draws from. Loose objects may differ in place, and fixed ones freely."""
         return [self.terrain.copy() if isinstance(self.terrain, EvoWorld) else shipped_world(self.terrain)]
 
     def compile_world(self) -> VoxelParams:
@@ -104,19 +108,28 @@ class VoxelEnv(Environment[VoxelState, VoxelParams]):
 
     @cached_property
     def program(self) -> Self:
-        return dataclasses.replace(self, body=None, connections=None, physics=Physics(), max_steps=None)
+        if self.is_stock:
+            return dataclasses.replace(
+                self, physics=Physics(), max_steps=None, **dict.fromkeys(self.compiled_keywords)
+            )
+        return keep_keywords(self)
+
+    @property
+    def is_stock(self) -> bool:
+        """Whether the task is one of voxgym's own, which under `jit` read nothing but `params`."""
+        return type(self).__module__.startswith(f"{__package__}.")
 
     def params_of_copy(self, params: VoxelParams, index: Array) -> VoxelParams:
         if params.population is None:
             return params
         body = jax.tree.map(lambda leaf: take(leaf, index), params.scene.body)
-        return params.replace(scene=params.scene._replace(body=body))
+        return params.replace(scene=params.scene.replace(body=body))
 
     def params_axes(self, params: VoxelParams | None = None) -> Any:
         """The `in_axes` that give each copy under `vmap` its own body of a population."""
         params = self.params_or_default(params)
         axes = jax.tree.map(lambda _: None, params)
-        return axes if params.population is None else axes.replace(scene=axes.scene._replace(body=0))
+        return axes if params.population is None else axes.replace(scene=axes.scene.replace(body=0))
 
     def check_num_envs(self, num_envs: int) -> None:
         super().check_num_envs(num_envs)
@@ -126,21 +139,25 @@ class VoxelEnv(Environment[VoxelState, VoxelParams]):
             )
 
     def start(self, key: Array, params: VoxelParams) -> VoxelState:
-        scene = self._one_scene(params)
+        require_dtype(np.dtype(self.dtype))
         arrangement_key, memory_key = jax.random.split(key)
-        count = len(scene.scenery)
-        arrangement = jax.random.randint(arrangement_key, (), 0, count, jnp.int32) if count > 1 else 0
-        resting = jnp.ones(params.plan.num_actions, scene.dtype)
-        memory = self.first_memory(memory_key, params)
-        return VoxelState(jnp.int32(0), softbody.at_rest(scene, arrangement), resting, memory)
+        arrangement = self.draw_arrangement(arrangement_key, params)
+        motion = softbody.at_rest(params.scene_of(arrangement), arrangement)
+        resting = jnp.ones(params.plan.num_actions, params.scene.dtype)
+        return VoxelState(jnp.int32(0), motion, resting, self.first_memory(memory_key, params))
+
+    def draw_arrangement(self, key: Array, params: VoxelParams) -> Array | int:
+        count = len(params.scene.scenery)
+        return jax.random.randint(key, (), 0, count, jnp.int32) if count > 1 else 0
 
     def advance(
         self, key: Array, state: VoxelState, action: Array, params: VoxelParams
     ) -> tuple[VoxelState, Array, Array, Info]:
         if action.shape != state.action.shape:
             raise ValueError(f"the action must have shape {state.action.shape}, not {action.shape}")
+        require_dtype(np.dtype(self.dtype))
         action = action.astype(params.scene.dtype)
-        outcome = softbody.advance(self._one_scene(params), params.physics, state.motion, action)
+        outcome = softbody.advance(Moment(params, state).scene, params.physics, state.motion, action)
         return self.conclude(state, action, outcome, params)
 
     def conclude(
@@ -148,7 +165,7 @@ class VoxelEnv(Environment[VoxelState, VoxelParams]):
     ) -> tuple[VoxelState, Array, Array, Info]:
         """The task's half of a step: all that follows the physics."""
         shown = jnp.where(jnp.isnan(action), 1, jnp.clip(action, MIN_ACTION, MAX_ACTION))
-        after = VoxelState(state.step_count + 1, outcome.motion, shown, state.memory)
+        after = state.replace(step_count=state.step_count + 1, motion=outcome.motion, action=shown)
         after = after.replace(memory=self.remember(Moment(params, after)))
         now = Moment(params, after)
         terminated = outcome.self_collision | outcome.blew_up
@@ -169,7 +186,7 @@ class VoxelEnv(Environment[VoxelState, VoxelParams]):
     def get_obs(self, state: VoxelState, params: VoxelParams | None = None) -> Array:
         now = Moment(self.params_or_default(params), state)
         if self.pixels is not None:
-            return draw_pixels(now.params.scene, state.motion, state.action, self.pixels)
+            return draw_pixels(now.scene, state.motion, state.action, self.pixels)
         return jnp.concatenate([part.read(now) for part in self.observation_parts(now.params)])
 
     def observation_slices(self, params: VoxelParams | None = None) -> dict[str, slice]:
@@ -205,21 +222,12 @@ class VoxelEnv(Environment[VoxelState, VoxelParams]):
     def render_frame(self, state: VoxelState, params: VoxelParams | None = None) -> NDArray[np.uint8]:
         from voxgym.render.voxel import draw_frame  # Pillow would slow every `import voxgym`.
 
-        return draw_frame(self._one_scene(self.params_or_default(params)), state.motion, state.action)
+        return draw_frame(Moment(self.params_or_default(params), state).scene, state.motion, state.action)
 
     def render_text(self, state: VoxelState, params: VoxelParams | None = None) -> str:
         from voxgym.render.voxel import draw_text
 
-        return draw_text(self._one_scene(self.params_or_default(params)), state.motion, state.action)
-
-    def _one_scene(self, params: VoxelParams) -> softbody.Scene:
-        require_dtype(np.dtype(self.dtype))
-        if params.population is not None:
-            raise ValueError(
-                "these params hold a population: take one body with env.params_of_copy(params, index), "
-                "or vmap over them with in_axes=env.params_axes(params)"
-            )
-        return params.scene
+        return draw_text(Moment(self.params_or_default(params), state).scene, state.motion, state.action)
 
 
 def _below(indices: NDArray[Any], counts: Any) -> Any:

@@ -26,12 +26,12 @@ TARGET_ORIENTATION = Part("target_orientation", 1, lambda now: now.target.orient
 
 def floor(reach: int) -> Part:
     """How far below the robot's centre other objects lie, in `2 * reach + 1` columns, up to 0.5."""
-    return Part("floor", 2 * reach + 1, lambda now: clearances(now.params.scene, now.robot, reach, -1))
+    return Part("floor", 2 * reach + 1, lambda now: clearances(now.scene, now.robot, reach, -1))
 
 
 def ceiling(reach: int) -> Part:
     """As `floor`, upwards."""
-    return Part("ceiling", 2 * reach + 1, lambda now: clearances(now.params.scene, now.robot, reach, 1))
+    return Part("ceiling", 2 * reach + 1, lambda now: clearances(now.scene, now.robot, reach, 1))
 
 
 def slices(parts: Sequence[Part], num_points: int) -> dict[str, slice]:

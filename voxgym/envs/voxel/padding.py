@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from voxgym.envs.base import AnyEnvironment
 from voxgym.envs.voxel.env import VoxelEnv
 from voxgym.envs.voxel.state import VoxelParams, VoxelState
+from voxgym.softbody.build.compiler import with_rigid_rounds
 
 
 class Padding(NamedTuple):
@@ -18,12 +19,14 @@ class Padding(NamedTuple):
     observed: NDArray[np.intp] | None  # where the body's own entries lie, unless the observation is a picture
 
     @classmethod
-    def of(cls, env: AnyEnvironment, params: Any) -> Self | None:
-        """None for a population, and for a user's own task, whose rules might read the padding."""
-        is_built_in = isinstance(env, VoxelEnv) and type(env).__module__.startswith("voxgym.")
-        if not is_built_in or params.population is not None:
+    def of(cls, env: AnyEnvironment, params: Any, *, on_cpu: bool) -> Self | None:
+        """None for many bodies or worlds, and for a user's own task, whose rules might read the padding."""
+        if not (isinstance(env, VoxelEnv) and env.is_stock) or np.ndim(params.scene.body.num_points):
             return None
-        assert isinstance(env, VoxelEnv)
+        if on_cpu:  # An accelerator would spend more time on idle rounds than on compiling for each count.
+            params = params.replace(
+                scene=with_rigid_rounds(params.scene, params.scene.layout.most_rigid_rounds)
+            )
         robot = params.scene.layout.spans[0]
         # A contractile voxel has two actions.
         plan = params.plan._replace(num_points=len(robot.points), num_actions=2 * len(robot.voxels))

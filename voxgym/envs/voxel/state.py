@@ -17,7 +17,6 @@ class Plan(NamedTuple):
 
     num_points: int  # in an observation
     num_actions: int
-    target: str | None  # the object that the task is about
     goal: str | None  # the stock reward of a user's world
 
 
@@ -32,6 +31,15 @@ class VoxelParams(Params):
         """The number of bodies, if `scene.body` has an axis for them."""
         shape = self.scene.body.num_points.shape
         return shape[0] if shape else None
+
+    def scene_of(self, arrangement: Any) -> Scene:
+        """The scene of an episode that is played in some arrangement, with one body."""
+        if self.population is not None:
+            raise ValueError(
+                "these params hold a population: take one body with env.params_of_copy(params, index), "
+                "or vmap over them with in_axes=env.params_axes(params)"
+            )
+        return self.scene
 
 
 @pytree
@@ -49,11 +57,13 @@ class Moment:
     state: VoxelState
 
     @cached_property
+    def scene(self) -> Scene:
+        return self.params.scene_of(self.state.motion.arrangement)
+
+    @cached_property
     def robot(self) -> Reading:
-        return Reading.of_robot(self.params.scene, self.state.motion)
+        return Reading.of_robot(self.scene, self.state.motion)
 
     @cached_property
     def target(self) -> Reading:
-        if self.params.plan.target is None:
-            raise ValueError("the task names no target object")
-        return Reading.of_object(self.params.scene, self.state.motion, self.params.plan.target)
+        return Reading.of_target(self.scene, self.state.motion)

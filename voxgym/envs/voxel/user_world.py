@@ -1,21 +1,29 @@
 """`VoxelWorld-v0`: a user's file, with one of the stock rewards."""
 
-import dataclasses
-import os
-from collections.abc import Sequence
-from functools import cached_property
-from typing import Any, Self
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from typing import Any, NamedTuple
 
+import jax
+import jax.numpy as jnp
 from jax import Array
 
+from voxgym.core.arrays import take
 from voxgym.envs import keywords
-from voxgym.envs.voxel.compiler import compile_voxel_world
+from voxgym.envs.base import Info
+from voxgym.envs.voxel.compiler import checked_dtype, compile_voxel_world, shapes_of
 from voxgym.envs.voxel.env import VoxelEnv
 from voxgym.envs.voxel.observations import ORIENTATION, SHAPE, VELOCITY, Part, floor
-from voxgym.envs.voxel.robots import robot_of
-from voxgym.envs.voxel.state import Moment, VoxelParams
+from voxgym.envs.voxel.robots import is_population, place_robots, robot_of
+from voxgym.envs.voxel.state import Moment, VoxelParams, VoxelState
 from voxgym.envs.voxel.tasks import manipulation, movement
+from voxgym.envs.voxel.world_list import Member, VoxelWorldList, VoxelWorldListState, stack
+from voxgym.softbody import has_actuator
+from voxgym.softbody.build.world_list import World
 from voxgym.worlds import MAX_SIDE, EvoWorld, Task, fields
+from voxgym.worlds.limits import MAX_STEPS
+from voxgym.worlds.playable import open_world
 from voxgym.worlds.shipped import shipped_world
 
 
@@ -35,36 +43,117 @@ GOALS: dict[str, VoxelEnv] = {
 """Each goal borrows the observation and the reward of a task, but not its endings."""
 
 
+class _Staged(NamedTuple):
+    """A world file, taken apart."""
+
+    scenery: EvoWorld  # all but the robot
+    body: Any
+    spawn: tuple[int, int]
+    goal: str
+    target: str | None
+    max_steps: int
+
+
 class VoxelWorld(VoxelEnv):
     """Plays the robot of a world file. Its `task` may give `goal`, `target`, `robot` and `max_steps`.
 
     Args:
-        world: an `EvoWorld` or the path of its file.
+        world: an `EvoWorld` or the path of its file, or a list of these that runs as one batch.
+        world_per_copy: whether copy `i` of a vector env always plays world `i` of the list. Otherwise each
+            reset draws a world. With a list of bodies too, copy `i` always plays body `i` in world `i`.
         start_at: `(x, y)` of the body's bottom left corner. By default `body` takes the robot's place.
         allow_experimental_slopes: compiles slopes as whole fixed voxels, so that a world can be inspected.
     """
 
     world: Any = None
+    world_per_copy: bool = False
     start_at: tuple[int, int] | None = None
     allow_experimental_slopes: bool = False
 
-    @cached_property
-    def program(self) -> Self:
-        return dataclasses.replace(super().program, world=None, start_at=None)
+    compiled_keywords = (*VoxelEnv.compiled_keywords, "world", "start_at")
 
     def compile_world(self) -> VoxelParams:
-        if isinstance(self.world, str | os.PathLike):
-            world = EvoWorld.from_json(self.world)
-            with fields.located(str(self.world)):
-                return self._compile(world)
-        if self.world is not None and not isinstance(self.world, EvoWorld):
-            raise fields.refusal("world", "an EvoWorld or the path of a world file", self.world)
-        return self._compile(shipped_world("voxel-playground") if self.world is None else self.world.copy())
+        keywords.flags(self, "allow_experimental_slopes", "world_per_copy")
+        if isinstance(self.world, list | tuple):
+            return self._compile_list(self.world, like=None)
+        if self.world_per_copy:
+            raise fields.refusal("with world_per_copy, world", "a list of worlds", self.world)
+        with _opened(shipped_world("voxel-playground") if self.world is None else self.world) as world:
+            staged = self._staged(world, self.body)
+            return compile_voxel_world(
+                [staged.scenery],
+                staged.body,
+                self.connections,
+                staged.spawn,
+                max_steps=staged.max_steps,
+                dtype=self.dtype,
+                physics=self.physics,
+                target=staged.target,
+                goal=staged.goal,
+                allow_slopes=self.allow_experimental_slopes,
+            )
 
-    def _compile(self, world: EvoWorld) -> VoxelParams:
-        self._check(world)
+    def compile_worlds(self, worlds: Sequence[Any]) -> VoxelWorldList:
+        """Parameters for other worlds, in the shapes of this env's list, so that nothing is recompiled."""
+        like = self.default_params
+        if not isinstance(like, VoxelWorldList):
+            raise ValueError("compile_worlds needs an env that was made from a list of worlds")
+        params = self._compile_list(worlds if isinstance(worlds, list | tuple) else [worlds], like)
+        if like.per_copy:
+            params.check_one_copy_each(int(like.count))
+        return params
+
+    def params_of_copy(self, params: VoxelParams, index: Array) -> VoxelParams:
+        if isinstance(params, VoxelWorldList) and params.per_copy:
+            return params.replace(world_index=jnp.asarray(index, jnp.int32))
+        return super().params_of_copy(params, index)
+
+    def check_num_envs(self, num_envs: int) -> None:
+        super().check_num_envs(num_envs)
+        if isinstance(params := self.default_params, VoxelWorldList) and params.per_copy:
+            params.check_one_copy_each(num_envs)
+
+    def draw_arrangement(self, key: Array, params: VoxelParams) -> Array | int:
+        return params.choose(key) if isinstance(params, VoxelWorldList) else 0
+
+    def start(self, key: Array, params: VoxelParams) -> VoxelState:
+        state = super().start(key, params)
+        if not isinstance(params, VoxelWorldList):
+            return state
+        return VoxelWorldListState(**vars(state), checksum=take(params.checksums, state.motion.arrangement))
+
+    def advance(
+        self, key: Array, state: VoxelState, action: Array, params: VoxelParams
+    ) -> tuple[VoxelState, Array, Array, Info]:
+        played = super().advance(key, state, action, params)
+        if not isinstance(params, VoxelWorldList):
+            return played
+        # An episode whose world has been replaced stands still, and is truncated.
+        idle = (state, *jax.tree.map(jnp.zeros_like, played[1:]))
+        after, reward, terminated, info = jax.tree.map(
+            partial(jnp.where, params.has_replaced(state)), idle, played
+        )
+        return after, reward, terminated, info | {"world_index": state.motion.arrangement}
+
+    def is_truncated(self, state: VoxelState, params: VoxelParams) -> Array:
+        truncated = super().is_truncated(state, params)
+        if isinstance(params, VoxelWorldList):
+            own_limit = take(params.step_limits, state.motion.arrangement)
+            truncated |= (state.step_count >= own_limit) | params.has_replaced(state)
+        return truncated
+
+    def observation_parts(self, params: VoxelParams) -> Sequence[Part]:
+        return GOALS[str(params.plan.goal)].observation
+
+    def reward(self, before: Moment, now: Moment) -> Array:
+        return GOALS[str(now.params.plan.goal)].reward(before, now)
+
+    def _staged(self, world: EvoWorld, body: Any) -> _Staged:
+        if world.is_gridworld:
+            raise ValueError("this is a gridworld; play it with GridWorld-v0")
+        world.check()
         task, robot = world.task or Task(), robot_of(world)
-        goal = fields.word(task.goal or "walk", "task.goal", GOALS)
+        goal = fields.word("walk" if task.goal is None else task.goal, "task.goal", GOALS)
         if GOALS[goal].target is not None and task.target is None:
             raise ValueError(f"the goal {goal!r} needs task.target, the name of the object to move")
         if self.start_at is not None:
@@ -76,27 +165,43 @@ class VoxelWorld(VoxelEnv):
         if robot is not None:
             world.task = None
             world.remove_object(robot.name)
-        return compile_voxel_world(
-            [world],
-            (robot or self.default_body) if self.body is None else self.body,
-            self.connections,
-            spawn,
-            max_steps=(task.max_steps or self.step_limit) if self.max_steps is None else self.max_steps,
-            dtype=self.dtype,
-            physics=self.physics,
-            target=task.target,
-            goal=goal,
-            allow_slopes=self.allow_experimental_slopes,
+        max_steps = (task.max_steps or self.step_limit) if self.max_steps is None else self.max_steps
+        body = (robot or self.default_body) if body is None else body
+        return _Staged(
+            world, body, spawn, goal, task.target, fields.integer(max_steps, "max_steps", 1, MAX_STEPS)
         )
 
-    def _check(self, world: EvoWorld) -> None:
-        keywords.flags(self, "allow_experimental_slopes")
-        if world.is_gridworld:
-            raise ValueError("this is a gridworld; play it with GridWorld-v0")
-        world.check()
+    def _compile_list(self, worlds: Sequence[Any], like: VoxelWorldList | None) -> VoxelWorldList:
+        if not worlds:
+            raise fields.refusal("world", "at least one world", worlds)
+        paired = is_population(self.body)
+        bodies = self.body if paired else [self.body] * len(worlds)
+        links = (
+            self.connections if paired and self.connections is not None else [self.connections] * len(worlds)
+        )
+        if not len(worlds) == len(bodies) == len(links):
+            raise ValueError(
+                f"a list of bodies, or of connections, needs one for each of {len(worlds)} worlds"
+            )
+        members = []
+        for index, (source, body, connections) in enumerate(zip(worlds, bodies, links, strict=True)):
+            with fields.located(f"world[{index}]"), _opened(source) as world:
+                members.append(self._member(self._staged(world, body), connections))
+        per_copy = self.world_per_copy or paired
+        return stack(members, checked_dtype(self.dtype), self.physics, per_copy=per_copy, like=like)
 
-    def observation_parts(self, params: VoxelParams) -> Sequence[Part]:
-        return GOALS[str(params.plan.goal)].observation
+    def _member(self, staged: _Staged, connections: Any) -> Member:
+        others = shapes_of(staged.scenery, staged.target, self.allow_experimental_slopes)
+        if idle := [shape.name for shape in others if has_actuator(shape.types)]:
+            raise ValueError(f"{fields.object_label(idle[0])} is a second robot, which a list cannot hold")
+        (robot,) = place_robots(staged.body, connections, staged.spawn, others)
+        target = None if GOALS[staged.goal].target is None else staged.target
+        return Member(World(robot, others, target), staged.goal, staged.max_steps)
 
-    def reward(self, before: Moment, now: Moment) -> Array:
-        return GOALS[str(now.params.plan.goal)].reward(before, now)
+
+@contextmanager
+def _opened(source: Any) -> Iterator[EvoWorld]:
+    """A copy of the world to take apart. Errors that are raised meanwhile name its file."""
+    world = open_world(source)
+    with fields.located(None if isinstance(source, EvoWorld) else str(source)):
+        yield world

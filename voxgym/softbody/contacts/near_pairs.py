@@ -9,8 +9,10 @@ import numpy as np
 from jax import Array, lax
 from numpy.typing import NDArray
 
-from voxgym.softbody.arrays import (
+from voxgym.core.arrays import (
     AnyArray,
+    Ints,
+    Vectors,
     cross,
     flag_bit,
     greater,
@@ -21,11 +23,11 @@ from voxgym.softbody.arrays import (
     take,
     total,
 )
-from voxgym.softbody.boxes import Boxes, Pair
-from voxgym.softbody.contact_search import Probe
+from voxgym.softbody.contacts.boxes import Boxes
+from voxgym.softbody.contacts.neighbours import Neighbours
+from voxgym.softbody.contacts.terrain_search import Probe
 from voxgym.softbody.layout import Layout
-from voxgym.softbody.mesh import Ints
-from voxgym.softbody.neighbours import Neighbours
+from voxgym.softbody.scene import Tile
 
 _CHUNKS_A_PAGE = 6
 _SLACK = 2.0**-13  # widens a box, so that the contact rule alone decides ties
@@ -36,7 +38,6 @@ _PILE = 12
 class NearPairs(NamedTuple):
     """Pages with a word for each pair: four bits for the lower voxel's corners, then four for the other's."""
 
-    shared_corners: AnyArray
     neighbours: Neighbours
 
     @property
@@ -44,14 +45,15 @@ class NearPairs(NamedTuple):
         """Usually one."""
         return jnp.maximum(1, -(-self.neighbours.num_chunks // _CHUNKS_A_PAGE))
 
-    def page(self, layout: Layout, probe: Probe, number: Array) -> Array:
+    def page(self, tile: Tile, probe: Probe, number: Array) -> Array:
+        layout, shared = tile.layout, tile.structure.shared_corners
         (pairs, num_chunks, _), first = self.neighbours, number * _CHUNKS_A_PAGE
         top, height = probe.with_terrain.reshape(4 * layout.num_voxels, -1), pairs.shape[2]
         tolerances = _tolerances(layout, probe.x)
 
         def fill(turn: Array, table: Array) -> Array:
             chunk = _rows(layout, pairs, first + turn)
-            words = _corners_in_voxels(tolerances, self.shared_corners, probe, chunk)
+            words = _corners_in_voxels(tolerances, shared, probe, chunk)
             start = len(top) + turn * height
             return lax.dynamic_update_slice_in_dim(table, words, start, 0, allow_negative_indices=False)
 
@@ -59,9 +61,10 @@ class NearPairs(NamedTuple):
         filled: Array = lax.fori_loop(0, jnp.minimum(_CHUNKS_A_PAGE, num_chunks - first), fill, table)
         return filled
 
-    def page_on_host(self, layout: Layout, probe: Probe) -> AnyArray:
+    def page_on_host(self, tile: Tile, probe: Probe) -> AnyArray:
+        layout, shared = tile.layout, tile.structure.shared_corners
         chunk = _rows(layout, self.neighbours.pairs, 0)
-        words = _corners_in_voxels(_tolerances(layout, probe.x), self.shared_corners, probe, chunk)
+        words = _corners_in_voxels(_tolerances(layout, probe.x), shared, probe, chunk)
         return np.concatenate([*probe.with_terrain, words])
 
     def read(self, layout: Layout, page: AnyArray, row: AnyArray, bit: AnyArray) -> tuple[AnyArray, ...]:
@@ -96,7 +99,7 @@ def _rows(layout: Layout, pairs: AnyArray, chunk: AnyArray) -> AnyArray:
 
 
 @kernel
-def _tolerances(layout: Layout, x: Pair) -> AnyArray | None:
+def _tolerances(layout: Layout, x: Vectors) -> AnyArray | None:
     """In a pile, how far past its sides each voxel is searched: past rounding if convex, else anywhere."""
     if len(layout.spans) < _PILE:
         return None
@@ -131,10 +134,10 @@ def _in_box(points: Sequence[Sequence[AnyArray]], boxes: Boxes, voxels: AnyArray
     return [(x >= left) & (x <= right) & (y >= bottom) & (y <= top) for x, y in points]
 
 
-def _within_sides(rays: Sequence[Pair], tolerance: AnyArray) -> AnyArray:
+def _within_sides(rays: Sequence[Vectors], tolerance: AnyArray) -> AnyArray:
     top, right, bottom, left = (cross(rays[k], rays[(k + 1) % 4]) <= tolerance for k in range(4))
     return top & right & bottom & left
 
 
-def _between(start: Sequence[AnyArray], end: Sequence[AnyArray]) -> Pair:
+def _between(start: Sequence[AnyArray], end: Sequence[AnyArray]) -> Vectors:
     return end[0] - start[0], end[1] - start[1]

@@ -2,57 +2,51 @@
 
 The result is a word of bits for each corner of each simulated voxel. It concerns the 4 x 4 cells about that
 voxel: 16 bits for the corner lying in a cell, then 16 for the cell's corner of the same name lying in the
-voxel. `all_pairs` or `near_pairs` goes on to search the simulated voxels against each other.
+voxel. Each half numbers the cells in this way, about the lattice node nearest the voxel's middle::
+
+    12 13   14 15
+     8  9   10 11
+          +
+     4  5    6  7
+     0  1    2  3
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from voxgym.softbody.arrays import AnyArray, elementwise, flag_bit, kernel, namespace, rows, take, total
-from voxgym.softbody.boxes import Boxes, Pair
+from voxgym.core.arrays import AnyArray, Vectors, elementwise, flag_bit, kernel, namespace, rows, take, total
 from voxgym.softbody.constants import VOXEL
+from voxgym.softbody.contacts.boxes import Boxes
 from voxgym.softbody.layout import Layout
-from voxgym.softbody.terrain import AROUND_MASK, WINDOW, Terrain, cell_index
+from voxgym.softbody.scene import Tile
+from voxgym.softbody.terrain import AROUND_MASK, WINDOW, cell_index
 
 CELLS_AROUND = WINDOW**2
 WIDEST_BOX = 2.99 * VOXEL
 """A voxel any wider could reach past the cells about it. The strain limit keeps most under 1.8 voxels."""
 
 _NODE_TO_CELL_SHIFTS = np.array([1, 0, WINDOW, WINDOW + 1], np.uint32)
-
-
-class Whereabouts(NamedTuple):
-    """Where the worlds of a tile stand in the terrain."""
-
-    origin: AnyArray  # i32[2, worlds]
-    arrangement: AnyArray  # i32[worlds]
+"""From a node's bit to that of the cell whose top left corner it is, whose top right, and so on."""
 
 
 class Probe(NamedTuple):
     """A search that has got as far as the terrain."""
 
-    x: Pair
+    x: Vectors
     boxes: Boxes
+    nodes: Vectors  # f[voxels, worlds], the lattice node nearest each voxel, from the origin
     searched: AnyArray  # u32[voxels, worlds], all bits if its corners take part, else none
     with_terrain: AnyArray  # u32[4, voxels, worlds]
 
 
-def search_terrain(
-    layout: Layout,
-    surface: AnyArray,
-    terrain: Terrain,
-    whereabouts: Whereabouts,
-    x: Pair,
-    boxes: Boxes,
-    wanted: AnyArray,
-) -> tuple[Probe, Pair]:
-    """Searches the `wanted` worlds. Also returns the node nearest each voxel, from the origin."""
+def search_terrain(tile: Tile, x: Vectors, boxes: Boxes, wanted: AnyArray) -> Probe:
+    """Searches the `wanted` worlds."""
     nodes = _nearest_nodes(boxes)
-    codes = _codes(terrain, _indices(terrain, whereabouts, nodes))
-    searched = _searched(surface, wanted)
-    in_reach = _terrain_in_reach(layout, searched, boxes, nodes, codes)
-    return Probe(x, boxes, searched, _against_terrain(layout, x, nodes, *in_reach)), nodes
+    codes = _codes(tile.terrain.codes, _indices(tile.origin, tile.region, nodes))
+    searched = _searched(tile.structure.surface, wanted)
+    in_reach = _terrain_in_reach(tile.structure.meets_terrain, searched, boxes, nodes, codes)
+    return Probe(x, boxes, nodes, searched, _against_terrain(tile.layout, x, nodes, *in_reach))
 
 
 @kernel
@@ -61,28 +55,27 @@ def _searched(surface: AnyArray, wanted: AnyArray) -> AnyArray:
 
 
 @elementwise
-def _nearest_nodes(boxes: Boxes) -> Pair:
+def _nearest_nodes(boxes: Boxes) -> Vectors:
     xp = namespace(boxes)
     x, y = (xp.floor((low + high) * (0.5 / VOXEL) + 0.5) for low, high in zip(*boxes, strict=True))
     return x, y
 
 
 @kernel
-def _indices(terrain: Terrain, whereabouts: Whereabouts, nodes: Pair) -> AnyArray:
-    x, y = (nodes[axis].astype(np.int32) + whereabouts.origin[axis][None] for axis in range(2))
-    return cell_index(terrain, x, y, whereabouts.arrangement[None])
+def _indices(origin: AnyArray, region: AnyArray, nodes: Vectors) -> AnyArray:
+    x, y = (nodes[axis].astype(np.int32) + origin[axis][None] for axis in range(2))
+    return cell_index(region[:, None], x, y)
+
+
+_codes = kernel(take)
 
 
 @kernel
-def _codes(terrain: Terrain, indices: AnyArray) -> AnyArray:
-    return take(terrain.codes, indices)
-
-
-@kernel
-def _terrain_in_reach(layout: Layout, searched: AnyArray, boxes: Boxes, nodes: Pair, codes: AnyArray) -> Pair:
+def _terrain_in_reach(
+    meets_terrain: AnyArray, searched: AnyArray, boxes: Boxes, nodes: Vectors, codes: AnyArray
+) -> tuple[AnyArray, AnyArray]:
     """The cells about each voxel that have a surface, and the window's inner nodes that lie in its box."""
-    masks = np.where(layout.meets_terrain, AROUND_MASK, 0).astype(np.uint32)[:, None]
-    around = codes.astype(np.uint32) & masks & searched
+    around = namespace(codes).where(meets_terrain, codes & AROUND_MASK, 0).astype(np.uint32) & searched
 
     def nodes_along(axis: int, stride: int) -> AnyArray:
         low, high = (side[axis] * (1 / VOXEL) - nodes[axis] for side in boxes)
@@ -91,11 +84,14 @@ def _terrain_in_reach(layout: Layout, searched: AnyArray, boxes: Boxes, nodes: P
             [flag_bit((low - slack <= at) & (high + slack >= at), (at + 1) * stride) for at in (-1, 0, 1)]
         )
 
+    # The product of a row's bits and a column's has a bit for each place where they cross.
     return around, nodes_along(0, 1) * nodes_along(1, WINDOW)
 
 
 @kernel
-def _against_terrain(layout: Layout, x: Pair, nodes: Pair, around: AnyArray, in_box: AnyArray) -> AnyArray:
+def _against_terrain(
+    layout: Layout, x: Vectors, nodes: Vectors, around: AnyArray, in_box: AnyArray
+) -> AnyArray:
     def cells_along(axis: int, stride: int) -> AnyArray:
         offset = rows(x[axis], layout.corners) * (1 / VOXEL) - nodes[axis][None]
         reach = 0.5 + _slack(nodes[axis])[None]

@@ -5,27 +5,30 @@ import numpy as np
 from jax import Array, lax
 from jax.typing import ArrayLike
 
-from voxgym.softbody.arrays import kernel, rows, take
-from voxgym.softbody.boxes import Boxes
+from voxgym.core.arrays import kernel, rows, take
+from voxgym.softbody import laws
+from voxgym.softbody.contacts.boxes import Boxes
+from voxgym.softbody.contacts.neighbours import Neighbours
 from voxgym.softbody.layout import DISTANT, Layout
-from voxgym.softbody.neighbours import Neighbours
+from voxgym.softbody.scene import Tile
 
 
-def self_collides(layout: Layout, surface: Array, boxes: Boxes, neighbours: Neighbours) -> Array:
-    """Whether a robot has more ordered pairs of distant surface voxels that meet than surface voxels."""
-
+def self_collides(tile: Tile, boxes: Boxes, neighbours: Neighbours) -> Array:
+    """Counts, for each robot, the pairs of surface voxels that are not adjacent but whose boxes meet."""
+    layout, surface = tile.layout, tile.structure.surface
     pairs, left = neighbours.pairs, _surface_boxes(surface, boxes.low[0])
 
     def count(chunk: ArrayLike, so_far: Array) -> Array:
         return so_far + _counted(layout, pairs, chunk) @ _meet(left, boxes, pairs, chunk)
 
     on_surface = [surface[robot.voxels.start : robot.voxels.stop] != 0 for robot in layout.robots]
-    allowed = jnp.stack([own.sum(axis=0, dtype=np.float32) for own in on_surface])
+    surface_voxels = jnp.stack([own.sum(axis=0, dtype=np.float32) for own in on_surface])
     if len(pairs) == 1:
-        met = count(0, jnp.zeros_like(allowed))
+        met = count(0, jnp.zeros_like(surface_voxels))
     else:
-        met = lax.fori_loop(0, neighbours.robots_chunks, count, jnp.zeros_like(allowed))
-    return (2 * met > allowed).any(axis=0)
+        met = lax.fori_loop(0, neighbours.robots_chunks, count, jnp.zeros_like(surface_voxels))
+    folded: Array = laws.has_folded(met, surface_voxels).any(axis=0)
+    return folded
 
 
 @kernel

@@ -7,41 +7,46 @@ import numpy as np
 from jax import Array
 from numpy.typing import NDArray
 
-from voxgym.softbody.arrays import kernel, quotient_and_rest, rows
-from voxgym.softbody.boxes import Boxes, Pair
-from voxgym.softbody.contact_search import Probe
-from voxgym.softbody.layout import Indices, Layout
-from voxgym.softbody.mesh import Flags, Ints
+from voxgym.core.arrays import AnyArray, Flags, Indices, Ints, Vectors, kernel, quotient_and_rest, rows
+from voxgym.core.platforms import Schedule
+from voxgym.softbody.contacts.boxes import Boxes
+from voxgym.softbody.contacts.terrain_search import Probe
+from voxgym.softbody.layout import Layout
+from voxgym.softbody.scene import Tile
 
-_MOST_VOXELS = 48  # measured; beyond it `near_pairs` is quicker
+MOST_VOXELS = {Schedule.CPU: 48, Schedule.ACCELERATOR: 192}
+"""Beyond these sizes, `near_pairs` is used. Accelerators put it off, as its loops make the host wait."""
+
 _WORD = 32
 _TICKS = 2.0**13
 
 
-def has_few_voxels(layout: Layout) -> bool:
-    return layout.num_voxels <= _MOST_VOXELS
-
-
 class AllPairs(NamedTuple):
-    """One page, with words for each corner of each voxel, and in them a bit for each voxel."""
+    """One page, in blocks. A block has a row for each corner of each voxel, and a bit for some other voxels.
 
-    may_touch: Array
+    With 40 voxels there are two blocks of 20 bits. Row 163 is the fourth of the second block, which stands
+    for the top left corner of voxel 3. Its bit 5 says that this corner lies in the box of voxel 25.
+    """
 
     @property
     def num_pages(self) -> int:
         return 1
 
-    def page(self, layout: Layout, probe: Probe, _: Array) -> Array:
-        by_slot = _slots_in_boxes(*_in_ticks(probe.x, probe.boxes), self.may_touch)
-        return _table(layout, probe.searched, probe.with_terrain, by_slot).reshape(-1, by_slot.shape[-1])
+    def page(self, tile: Tile, probe: Probe, _: Array | int) -> Array:
+        by_slot = _slots_in_boxes(*_in_ticks(probe.x, probe.boxes), tile.structure.may_touch)
+        return _table(tile.layout, probe.searched, probe.with_terrain, by_slot).reshape(-1, by_slot.shape[-1])
 
     def read(self, layout: Layout, _: Array, row: Array, bit: Array) -> tuple[Array, Array, Array]:
-        row, voxel = quotient_and_rest(row, layout.num_voxels)
-        return row & 3, voxel, (row >> 2) * 2 * _set_members(layout.num_voxels).shape[1] + bit
+        block, row = quotient_and_rest(row, 4 * layout.num_voxels)
+        corner, voxel = quotient_and_rest(row, layout.num_voxels)
+        bits_in_block = 2 * _set_members(layout.num_voxels).shape[1]
+        return corner, voxel, block * bits_in_block + bit
 
 
-def may_touch(layout: Layout, points: Ints, has_surface: Flags) -> NDArray[np.uint16]:
+def may_touch(layout: Layout, points: Ints, has_surface: Flags) -> NDArray[np.uint16] | None:
     """`[sets, slots]`. A slot meets each surface voxel that does not have its point for a corner."""
+    if layout.num_voxels > max(MOST_VOXELS.values()):
+        return None
     apart = (points[layout.corners][..., None] != points).all(axis=0) & has_surface[:, None]
     sets, bits = _set_members(layout.num_voxels).shape
     padded = np.pad(apart, ((0, sets * bits - len(apart)), (0, 0))).reshape(sets, bits, -1)
@@ -56,7 +61,7 @@ def _set_members(count: int) -> Indices:
 
 
 @kernel
-def _in_ticks(x: Pair, boxes: Boxes) -> tuple[Pair, Pair, Pair]:
+def _in_ticks(x: Vectors, boxes: Boxes) -> tuple[Vectors, Vectors, Vectors]:
     """Positions, and the starts and widths of boxes, as 16-bit integers: twice as many fit an instruction.
 
     They wrap round every 80 voxels. That, like their rounding, can only add pairs for the rule to reject.
@@ -75,7 +80,7 @@ def _in_ticks(x: Pair, boxes: Boxes) -> tuple[Pair, Pair, Pair]:
 
 
 @kernel
-def _slots_in_boxes(x: Pair, starts: Pair, widths: Pair, may_touch: Array) -> Array:
+def _slots_in_boxes(x: Vectors, starts: Vectors, widths: Vectors, may_touch: AnyArray) -> Array:
     """`[sets, slots, worlds]`, the voxels that can push each slot, and whose boxes hold it."""
     found = jnp.uint16(0)
     for bit in range(len(starts[0])):

@@ -1,4 +1,4 @@
-"""All that voxgym uses of JAX and XLA beyond their public interfaces, to make calls from Python cheaper.
+"""All that voxgym uses of JAX and XLA beyond their public interfaces, to make calls and tracing cheaper.
 
 On a version of jax that is not in `TESTED`, or one that lacks any of the names that `_internals` imports,
 every function here gives the plain answer, and the same programs run through JAX's own devices.
@@ -10,8 +10,9 @@ from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
+from jax import lax
 
-from voxgym import parallel
+from voxgym.core.host import core_count
 from voxgym.core.jaxprs import all_equations, inner_jaxprs
 
 TESTED = ((0, 10), (0, 11), (0, 12))
@@ -36,6 +37,7 @@ class _Internals(NamedTuple):
     own_devices: Callable[[], tuple[Any, ...]]
     has_started: Callable[[], bool]
     set_xla_metadata: Callable[..., Any]
+    by_platform: Callable[..., Any]
 
 
 @cache
@@ -44,20 +46,47 @@ def _internals() -> _Internals | None:
         return None
     try:
         from jax._src.xla_bridge import backends_are_initialized
+        from jax.core import ShapedArray
         from jax.experimental.xla_metadata import set_xla_metadata
+        from jax.extend.core import Primitive
+        from jax.interpreters.mlir import lower_fun, register_lowering
         from jaxlib.xla_client import make_cpu_client
     except ImportError:
         return None
 
     @cache
     def own_devices() -> tuple[Any, ...]:
-        client: Any = make_cpu_client(asynchronous=False, num_devices=parallel.core_count())
+        client: Any = make_cpu_client(asynchronous=False, num_devices=core_count())
         return tuple(client.local_devices())
 
     def has_started() -> bool:
         return bool(own_devices.cache_info().currsize) or backends_are_initialized()
 
-    return _Internals(own_devices, has_started, set_xla_metadata)
+    choice: Any = Primitive("by_platform")
+    choice.multiple_results = True
+    choice.def_abstract_eval(lambda *_, results, **__: [ShapedArray(*result) for result in results])
+    choice.def_impl(lambda *arrays, results, **branches: lax.platform_dependent(*arrays, **branches))
+    register_lowering(choice, lower_fun(lambda *arrays, cpu, **_: cpu(*arrays)), platform="cpu")
+    register_lowering(choice, lower_fun(lambda *arrays, default, **_: default(*arrays)))
+    return _Internals(own_devices, has_started, set_xla_metadata, choice.bind)
+
+
+def by_platform(arguments: Any, like: Any, **branches: Callable[[Any], Any]) -> Any:
+    """`lax.platform_dependent`, but of the branches `cpu` and `default` only the one compiled is traced.
+
+    The call must not be batched or differentiated. `like` has the shapes of the results.
+    """
+    if (internals := _internals()) is None:
+        return lax.platform_dependent(arguments, **branches)
+    arrays, inputs = jax.tree.flatten(arguments)
+    results, outputs = jax.tree.flatten(like)
+
+    def flat(branch: Callable[[Any], Any]) -> Callable[..., Any]:
+        return lambda *arrays: jax.tree.leaves(branch(jax.tree.unflatten(inputs, arrays)))
+
+    shapes = tuple((result.shape, result.dtype) for result in results)
+    flat_branches = {platform: flat(branch) for platform, branch in branches.items()}
+    return jax.tree.unflatten(outputs, internals.by_platform(*arrays, results=shapes, **flat_branches))
 
 
 def host_devices() -> tuple[Any, ...]:

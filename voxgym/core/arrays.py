@@ -8,11 +8,20 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import lax
+from numpy.typing import NDArray
 
 from voxgym.core.platforms import computed
 
 AnyArray = Any
 """A JAX array in a step, or a NumPy array where the compiler runs the same code on the host."""
+
+Vectors = tuple[AnyArray, AnyArray]
+"""The x components and the y components, kept apart so that each is a plain loop."""
+
+Ints = NDArray[np.int64]
+Indices = NDArray[np.int32]
+Floats = NDArray[np.float64]
+Flags = NDArray[np.bool_]
 
 TINY = 1e-20
 """Added to a squared length, it keeps values and gradients finite for the empty springs that pad a body."""
@@ -84,6 +93,10 @@ def cross(first: AnyArray, second: AnyArray) -> AnyArray:
 
 def dot(first: AnyArray, second: AnyArray) -> AnyArray:
     return first[0] * second[0] + first[1] * second[1]
+
+
+def length(vectors: AnyArray) -> AnyArray:
+    return namespace(vectors).sqrt(dot(vectors, vectors) + TINY)
 
 
 def inverse_length(vectors: AnyArray) -> AnyArray:

@@ -10,11 +10,11 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
-from voxgym.softbody.arrays import AnyArray, elementwise, kernel, namespace, quotient_and_rest, take
-from voxgym.softbody.boxes import Boxes, Pair, voxel_boxes
+from voxgym.core.arrays import AnyArray, Vectors, elementwise, kernel, namespace, quotient_and_rest, take
+from voxgym.core.bitset import BitSet
 from voxgym.softbody.constants import VOXEL
+from voxgym.softbody.contacts.boxes import Boxes, voxel_boxes
 from voxgym.softbody.layout import DISTANT, Layout
-from voxgym.softbody.set_bits import SetBits
 
 LEEWAY = 0.25 * VOXEL
 """How far a point may move along either axis before the list is made anew."""
@@ -25,14 +25,14 @@ _SHORTEST_CHUNK = 64
 
 
 class Neighbours(NamedTuple):
-    """Any two pairs come in the same order in every list."""
+    """Pairs of voxels, in chunks."""
 
     pairs: AnyArray  # i16[chunks, 3, pairs]; see `_described`. The padding pairs voxel 0 with itself
     num_chunks: AnyArray  # i32[], those in use
     robots_chunks: AnyArray  # i32[], the first so many hold every pair within a robot
 
     @classmethod
-    def of(cls, layout: Layout, surface: Array, x: Pair) -> Self:
+    def of(cls, layout: Layout, surface: Array, x: Vectors) -> Self:
         voxels, worlds = surface.shape
         sides = _sides(layout, surface, voxel_boxes(layout, x))
         at_once = min(worlds, _WORLDS_AT_ONCE)
@@ -50,7 +50,7 @@ class Neighbours(NamedTuple):
         near = lax.fori_loop(0, -(-worlds // at_once), add_worlds, jnp.zeros((voxels, voxels), np.uint8))
         chunk = max(_SHORTEST_CHUNK, 16 * (voxels // 16))
         room = jnp.zeros((voxels * (voxels - 1) // 2 // chunk + 1, 3, chunk), np.int16)
-        neighbours: Self = SetBits.of(near).fold(append, cls(room, jnp.int32(0), jnp.int32(0)), chunk)
+        neighbours: Self = BitSet.of_words(near).fold(append, cls(room, jnp.int32(0), jnp.int32(0)), chunk)
         return neighbours
 
     @classmethod
@@ -64,11 +64,11 @@ class Neighbours(NamedTuple):
         """In one chunk, all that the test for self-collision could count."""
         above_diagonal = ~np.tri(layout.robots[-1].voxels.stop, layout.num_voxels, dtype=bool)
         pairs = _described(layout, np.flatnonzero(above_diagonal))
-        kept = (pairs[2] == DISTANT) & (layout.owners[pairs[0]] == layout.owners[pairs[1]])
+        kept = (pairs[2] == DISTANT) & (layout.sections[pairs[0]] == layout.sections[pairs[1]])
         return cls(np.pad(pairs[:, kept], ((0, 0), (0, 1)))[None], 1, 1)
 
 
-def outdated(listed_at: Pair, x: Pair) -> Array:
+def outdated(listed_at: Vectors, x: Vectors) -> Array:
     """A world that is no longer finite touches nothing, and outdates nothing."""
     return _strayed(listed_at, x).any()
 
@@ -108,6 +108,6 @@ def _described(layout: Layout, places: AnyArray) -> AnyArray:
 
 
 @elementwise
-def _strayed(before: Pair, now: Pair) -> Array:
+def _strayed(before: Vectors, now: Vectors) -> Array:
     strayed: Array = (abs(now[0] - before[0]) > LEEWAY) | (abs(now[1] - before[1]) > LEEWAY)
     return strayed

@@ -3,20 +3,18 @@
 import functools
 from typing import NamedTuple
 
-from voxgym.softbody.arrays import AnyArray, greater, kernel, lesser, rows
+from voxgym.core.arrays import AnyArray, Vectors, greater, kernel, lesser, rows
 from voxgym.softbody.layout import Layout
-
-Pair = tuple[AnyArray, AnyArray]
 
 
 class Boxes(NamedTuple):
     """Each field holds x and y, `[n, worlds]`."""
 
-    low: Pair
-    high: Pair
+    low: Vectors
+    high: Vectors
 
 
-def voxel_boxes(layout: Layout, x: Pair) -> Boxes:
+def voxel_boxes(layout: Layout, x: Vectors) -> Boxes:
     return Boxes((_least(layout, x[0]), _least(layout, x[1])), (_most(layout, x[0]), _most(layout, x[1])))
 
 

@@ -1,10 +1,11 @@
 """One object's points, springs and surface, numbered as Evolution Gym numbers them."""
 
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
+from voxgym.core.arrays import Flags, Floats, Ints
 from voxgym.softbody.constants import (
     BOTTOM,
     DIAGONAL_STIFFNESS,
@@ -15,10 +16,6 @@ from voxgym.softbody.constants import (
     VOXEL,
 )
 from voxgym.worlds import CONTRACTILE, FIXED, H_ACT, RIGID, V_ACT, WorldObject
-
-Ints = NDArray[np.int64]
-Floats = NDArray[np.float64]
-Flags = NDArray[np.bool_]
 
 CORNER_OFFSETS = np.array([(0, 0), (0, 1), (1, 1), (1, 0)])
 """Each corner's `(row, col)` from its voxel's top left node."""
@@ -61,6 +58,11 @@ class Shape(NamedTuple):
         return bits
 
     @property
+    def form(self) -> tuple[object, ...]:
+        """All but its place, in a form that can be compared."""
+        return self.name, self.types.shape, self.types.astype(np.uint8).tobytes(), self.linked.tobytes()
+
+    @property
     def has_cut_link(self) -> bool:
         filled = self.types != 0
         across = filled[:, :-1] & filled[:, 1:] & ~self.linked[RIGHT, :, :-1]
@@ -96,6 +98,7 @@ class Mesh:
         corners: `[voxels, 4]`, the point at each corner.
         positions: `[2, points]`, at rest.
         fixed: `[points]`.
+        neighbours: `[voxels][4]`, the voxel that is linked on each side, or None.
         sides: `[voxels, 4]`, the spring along each side.
     """
 
@@ -104,7 +107,7 @@ class Mesh:
         self.places: Ints = np.array(np.nonzero(shape.types))
         self.types: Ints = np.where(shape.types > CONTRACTILE, FIXED, shape.types)[*self.places]
         self.surface: Ints = shape.surface[*self.places]
-        self._neighbours = self._linked_neighbours()
+        self.neighbours = self._linked_neighbours()
         self.corners = self._number_points()
         first_use = np.unique(self.corners, return_index=True)[1]
         self.positions = shape.node_positions(*self.corner_nodes().reshape(2, -1)[:, first_use])
@@ -120,6 +123,7 @@ class Mesh:
         nodes: Ints = self.places[:, :, None] + CORNER_OFFSETS.T[:, None]
         return nodes
 
+    @cached_property
     def spring_ends(self) -> Ints:
         """`[springs, 2]` points."""
         voxels, corners = ([spring[field] for spring in self.springs] for field in (0, 1))
@@ -140,7 +144,7 @@ class Mesh:
         """A corner takes its point from an earlier voxel that links lead to, or else adds one."""
         corners: list[list[int]] = []
         count = 0
-        for voxel, neighbours in enumerate(self._neighbours):
+        for voxel, neighbours in enumerate(self.neighbours):
             own = [0] * 4
             for corner, vertical, horizontal in (
                 (0, TOP, LEFT),
@@ -151,7 +155,7 @@ class Mesh:
                 donors = [(neighbours[vertical], 3 - corner), (neighbours[horizontal], corner ^ 1)]
                 for first, second in ((vertical, horizontal), (horizontal, vertical)):
                     if (between := neighbours[first]) is not None:
-                        donors.append((self._neighbours[between][second], corner ^ 2))
+                        donors.append((self.neighbours[between][second], corner ^ 2))
                 offers = [corners[donor][its] for donor, its in donors if donor is not None and donor < voxel]
                 own[corner] = offers[-1] if offers else count
                 count += not offers
@@ -160,7 +164,7 @@ class Mesh:
 
     def _add_springs(self, voxel: int) -> None:
         kind, springs, sides = int(self.types[voxel]), self.springs, self.sides[voxel]
-        for side, neighbour in enumerate(self._neighbours[voxel]):
+        for side, neighbour in enumerate(self.neighbours[voxel]):
             if neighbour is None or neighbour > voxel:
                 sides[side] = len(springs)
                 springs.append(Spring(voxel, (side, (side + 1) % 4), SIDE_STIFFNESS[kind]))

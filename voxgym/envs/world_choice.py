@@ -1,0 +1,67 @@
+"""Which world of a list an episode is played in. Both families' lists share this."""
+
+from typing import Any, Self
+
+import jax.numpy as jnp
+import numpy as np
+from jax import Array, core
+from jax.typing import ArrayLike
+from numpy.typing import NDArray
+
+from voxgym.core import draws
+from voxgym.core.tracing import Record, pytree
+
+DRAWN = -1
+"""In place of a world's index: draw one at each reset."""
+
+
+@pytree
+class WorldChoice(Record):
+    """The part of the parameters of N worlds that chooses among them."""
+
+    step_limits: NDArray[np.int32]  # [N]
+    count: NDArray[np.int32]  # [], the worlds in use; the rest of the N are padding
+    cumulative_odds: ArrayLike  # f32[N], rising to 1
+    world_index: ArrayLike  # i32[], the world that each reset starts, or DRAWN
+
+    def with_weights(self, weights: ArrayLike) -> Self:
+        """The set with resets drawing each world in proportion to its weight. It works under `jit`.
+
+        A negative or NaN weight counts as 0, and all zeros as equal weights.
+        """
+        weights = jnp.asarray(weights, jnp.float32)
+        if weights.ndim != 1 or len(weights) > len(self.step_limits):
+            raise ValueError(f"weights must have one number for each world, not shape {weights.shape}")
+        if not isinstance(self.count, core.Tracer) and len(weights) < int(self.count):
+            raise ValueError(
+                f"weights must have one number for each of {self.count} worlds, not {len(weights)}"
+            )
+        in_use = jnp.arange(len(self.step_limits), dtype=np.int32) < self.count
+        weights = jnp.pad(weights, (0, len(in_use) - len(weights)))
+        weights = jnp.where(in_use & (weights > 0), weights, 0)
+        totals = jnp.cumsum(jnp.where(weights.any(), weights, in_use.astype(np.float32)))
+        return self.replace(cumulative_odds=totals / totals[-1])
+
+    def choose(self, key: Array) -> Array:
+        """The index of the world for a new episode."""
+        chance = (draws.random_bits(key) >> 8).astype(jnp.float32) / 2**24
+        drawn = jnp.searchsorted(jnp.asarray(self.cumulative_odds), chance, side="right")
+        chosen = jnp.where(self.world_index == DRAWN, drawn, self.world_index)
+        return jnp.clip(chosen, 0, self.count - 1).astype(jnp.int32)
+
+    def check_one_copy_each(self, num_envs: int) -> None:
+        if num_envs != self.count:
+            raise ValueError(
+                f"world_per_copy needs one copy for each of the {self.count} worlds, not {num_envs}"
+            )
+
+
+def equal_odds(step_limits: list[int], room: int) -> dict[str, Any]:
+    """The fields of a `WorldChoice` that draws evenly from some worlds, and has room for more."""
+    count = len(step_limits)
+    return {
+        "step_limits": np.pad(np.array(step_limits, np.int32), (0, room - count), "edge"),
+        "count": np.array(count, np.int32),
+        "cumulative_odds": np.minimum(np.arange(1, room + 1) / count, 1).astype(np.float32),
+        "world_index": np.array(DRAWN, np.int32),
+    }
