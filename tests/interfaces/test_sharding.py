@@ -18,7 +18,9 @@ def test_empty_arrays_pass_through_map_copies():
     assert none.shape == (4, 0, 2)
 
 
-@pytest.mark.parametrize("env_id", ["MiniGrid-DoorKey-5x5-v0", "GridWorld-v0"])
+@pytest.mark.parametrize(
+    "env_id", ["MiniGrid-DoorKey-5x5-v0", "GridWorld-v0", pytest.param("Walker-v0", marks=pytest.mark.slow)]
+)
 def test_an_env_plays_in_a_users_own_shard_map(env_id):
     env, params = voxgym.make(env_id)
     keys, space = np.arange(8, dtype=np.uint32).reshape(4, 2), env.action_space(params)

@@ -7,20 +7,17 @@ from typing import Any, NamedTuple
 
 import jax.numpy as jnp
 import numpy as np
-from jax import Array, core
-from jax.typing import ArrayLike
+from jax import Array
 from numpy.typing import NDArray
 
-from voxgym.core import draws
 from voxgym.core.tracing import pytree
 from voxgym.envs.gridworld.cells import EMPTY, GREY_WALL
 from voxgym.envs.gridworld.state import GridParams, GridState
+from voxgym.envs.world_choice import WorldChoice, equal_odds
 from voxgym.worlds import GRIDWORLD_GOALS
 from voxgym.worlds.limits import MAX_STEPS
 
 MAX_SET_CELLS = 2**28
-DRAWN = -1
-"""In place of a world's index: draw one at each reset."""
 
 _PADDING = {
     "cells": GREY_WALL,
@@ -38,40 +35,11 @@ _USUAL_SCATTERED = 4
 
 
 @pytree
-class WorldSet(GridParams):
+class WorldSet(GridParams, WorldChoice):
     """Compiled worlds. Each array of `GridParams` gains a leading axis, one entry for each of N worlds."""
 
-    step_limits: NDArray[np.int32]  # [N]
     goal_indices: NDArray[np.int32]  # [N], into `goals`
-    count: NDArray[np.int32]  # [], the worlds in use; the rest of the N are padding
-    cumulative_odds: ArrayLike  # f32[N], rising to 1
-    world_index: ArrayLike  # i32[], the world that each reset starts, or DRAWN
     goals: tuple[str, ...] = field(metadata={"static": True})
-
-    def with_weights(self, weights: ArrayLike) -> "WorldSet":
-        """The set with resets drawing each world in proportion to its weight. It works under `jit`.
-
-        A negative or NaN weight counts as 0, and all zeros as equal weights.
-        """
-        weights = jnp.asarray(weights, jnp.float32)
-        if weights.ndim != 1 or len(weights) > len(self.step_limits):
-            raise ValueError(f"weights must have one number for each world, not shape {weights.shape}")
-        if not isinstance(self.count, core.Tracer) and len(weights) < int(self.count):
-            raise ValueError(
-                f"weights must have one number for each of {self.count} worlds, not {len(weights)}"
-            )
-        in_use = jnp.arange(len(self.step_limits)) < self.count
-        weights = jnp.pad(weights, (0, len(in_use) - len(weights)))
-        weights = jnp.where(in_use & (weights > 0), weights, 0)
-        totals = jnp.cumsum(jnp.where(weights.any(), weights, in_use))
-        return self.replace(cumulative_odds=totals / totals[-1])
-
-    def choose(self, key: Array) -> Array:
-        """The index of the world for a new episode."""
-        chance = (draws.random_bits(key) >> 8).astype(jnp.float32) / 2**24
-        drawn = jnp.searchsorted(jnp.asarray(self.cumulative_odds), chance, side="right")
-        chosen = jnp.where(self.world_index == DRAWN, drawn, self.world_index)
-        return jnp.clip(chosen, 0, self.count - 1).astype(jnp.int32)
 
     def world(self, index: Array) -> GridParams:
         whole = {field.name: getattr(self, field.name) for field in dataclasses.fields(GridParams)}
@@ -117,13 +85,10 @@ def stack(members: Sequence[Member], *, exact: bool, like: WorldSet | None = Non
     return WorldSet(
         **arrays,
         max_steps_in_episode=max(limits),
-        step_limits=np.resize(np.array(MAX_STEPS if exact else limits, np.int32), capacity),
+        **equal_odds([MAX_STEPS] if exact else limits, capacity),
         goal_indices=np.resize(
             np.array([goals.index(member.goal) for member in members], np.int32), capacity
         ),
-        count=np.array(len(worlds), np.int32),
-        cumulative_odds=np.minimum(np.arange(1, capacity + 1) / len(worlds), 1).astype(np.float32),
-        world_index=np.array(DRAWN, np.int32),
         goals=goals,
         see_through_walls=worlds[0].see_through_walls,
         has_random_colors=random_colors if like is None else like.has_random_colors,

@@ -51,8 +51,8 @@ class GridWorld(GridEnv):
 
     def check_num_envs(self, num_envs: int) -> None:
         super().check_num_envs(num_envs)
-        if self.world_per_copy and num_envs != (count := int(cast(WorldSet, self.default_params).count)):
-            raise ValueError(f"world_per_copy needs one copy for each of the {count} worlds, not {num_envs}")
+        if self.world_per_copy:
+            cast(WorldSet, self.default_params).check_one_copy_each(num_envs)
 
     def start(self, key: Array, params: GridParams) -> WorldSetState:
         worlds, (choice_key, level_key) = cast(WorldSet, params), draws.split(key)
