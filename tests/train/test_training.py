@@ -186,7 +186,9 @@ def test_things_that_training_never_met_look_different():
     things = np.unique(
         cells.CHANNELS[[byte for byte in range(128) if byte == 0 or cells.is_valid(byte)]], axis=0
     )
-    assert len(np.unique(features(things).reshape(len(things), -1), axis=0)) == len(things) > 50
+    assert (
+        len(np.unique(jax.device_put(features)(things).reshape(len(things), -1), axis=0)) == len(things) > 50
+    )
 
 
 @pytree
