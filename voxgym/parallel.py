@@ -64,7 +64,7 @@ def on_mesh(function: Callable[..., Any], mesh: Mesh, in_specs: Any, out_specs: 
                 given[index] if index in given else _empty_share(leaf, NamedSharding(mesh, specs[index]))
                 for index, leaf in enumerate(leaves)
             ]
-            return function(*structure.unflatten(whole))
+            return function(*jax.tree.unflatten(structure, whole))
 
         own_specs = tuple(specs[index] for index in passed)
         # The check of varying axes refuses any loop whose carry starts as a constant.

@@ -119,7 +119,8 @@ def _cell_table(things: NDArray[Any], with_agent: bool) -> NDArray[Any]:
     table = np.transpose(kept[1:]).astype(np.float32)
     is_confused = (table[:, None] == table).all(axis=2).sum(axis=1) > 1
     is_confused[rows] = False
-    return table + is_confused[:, None] * np.random.default_rng(0).uniform(-1, 1, table.shape)
+    table[is_confused] += np.random.default_rng(0).uniform(-1, 1, table.shape)[is_confused]
+    return table
 
 
 def _host(values: Any) -> Any:

@@ -129,12 +129,18 @@ def update(config: Config, env: AnyEnvironment, params: Any, learner: Learner) -
     (agent, optimizer_state), (entropy, value_loss) = lax.scan(learn, (agent, optimizer_state), numbers)
     agent = eqx.tree_at(lambda agent: agent.features, agent, agent.features.updated(trajectory.obs))
 
-    returns = jnp.where(trajectory.ended, trajectory.episode_return, 0)
-    counted = trajectory.ended, returns, returns > 0, worlds.last_return, worlds.last_return > 0
-    *ended, total, successes, ready = lax.psum([part.sum() for part in (*counted, worlds.has_return)], COPIES)
-    estimates = total / config.num_envs, successes / config.num_envs, ready == config.num_envs
-    metrics = Metrics(*ended, entropy.mean(), value_loss.mean(), *estimates)
+    metrics = _metrics(config, trajectory, worlds, entropy.mean(), value_loss.mean())
     return Learner(agent, optimizer_state, worlds), metrics
+
+
+def _metrics(config: Config, batch: Trajectory, worlds: Worlds, entropy: Array, value_loss: Array) -> Metrics:
+    returns, last = jnp.where(batch.ended, batch.episode_return, 0), worlds.last_return
+    counted = batch.ended, returns, returns > 0, last, last > 0, worlds.has_return
+    episodes, total, wins, last_total, last_wins, ready = lax.psum([part.sum() for part in counted], COPIES)
+    count = config.num_envs
+    return Metrics(
+        episodes, total, wins, entropy, value_loss, last_total / count, last_wins / count, ready == count
+    )
 
 
 def _collect_step(

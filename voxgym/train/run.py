@@ -76,7 +76,7 @@ def train(
             best, limit = agents[int(np.argmax(scores))], params.max_steps_in_episode
             frames = film(env, params, best, limit, seeds[0] + _EVALUATION_STREAM)
             save_gif(frames, folder.path / "episode.gif", env.render_fps)
-        folder.finish(learner=learner, history=history, scores=np.float32(scores))
+        folder.finish(learner=learner, history=history, scores=np.array(scores, np.float32))
     return scores
 
 

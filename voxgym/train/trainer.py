@@ -92,10 +92,12 @@ class Trainer:
         """Only arrays can be stored with a trace, so the pytrees are taken apart around it."""
         arguments, structure = jax.tree.flatten((self._params, self._learner))
         results = jax.tree.structure((self._learner, ppo.Metrics._make(ppo.Metrics._fields)))
-        flat = traced_once(
-            lambda *leaves: jax.tree.leaves(update(*structure.unflatten(leaves))), arguments, purpose, folder
-        )
-        return lambda *trees: results.unflatten(flat(*jax.tree.leaves(trees)))
+
+        def on_leaves(*leaves: Any) -> list[Any]:
+            return jax.tree.leaves(update(*jax.tree.unflatten(structure, leaves)))
+
+        flat = traced_once(on_leaves, arguments, purpose, folder)
+        return lambda *trees: jax.tree.unflatten(results, flat(*jax.tree.leaves(trees)))
 
     @property
     def learner(self) -> ppo.Learner:
