@@ -14,6 +14,7 @@ from gymnasium.utils.env_checker import check_env, data_equivalence
 
 import voxgym
 from voxgym.envs.gridworld.env import GridEnv
+from voxgym.envs.gridworld.solver import solve
 from voxgym.registry import REGISTRY
 
 every_id = pytest.mark.parametrize("env_id", voxgym.ids())
@@ -148,7 +149,7 @@ def test_the_callers_jax_settings_do_not_matter(name):
     space = env.action_space(params)
 
     def play(key):
-        return env.step(key, env.reset(key)[1], space.sample(key))[0]
+        return env.get_obs(env.step(key, env.reset(key)[1], space.sample(key))[1])
 
     with jax.default_prng_impl("rbg"), jax.numpy_dtype_promotion("strict"):
         keys = jax.random.split(jax.random.key(0), 3)
@@ -160,6 +161,9 @@ def test_the_callers_jax_settings_do_not_matter_under_gymnasium():
         env = make("MiniGrid-Empty-5x5-v0", size=23, render_mode="rgb_array", tile_size=2)
         env.reset(seed=0)
         assert (env.step(1)[0]["direction"], env.render().shape) == (1, (46, 46, 3))
+        functional, state = env.unwrapped.functional, env.unwrapped.state
+        assert functional.render_frame(state).shape == (46, 46, 3)
+        assert solve(functional, state).status == "solved"
 
 
 @pytest.mark.parametrize("name", ["GridWorld-v0", pytest.param("Walker-v0", marks=pytest.mark.slow)])

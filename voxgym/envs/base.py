@@ -84,6 +84,9 @@ class Environment(ABC, Generic[StateT, ParamsT]):
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
         dataclass(frozen=True, kw_only=True)(cls)
+        # Users call these directly, and not through a compiled function of ours.
+        for name in {"get_obs", "render_frame"} & vars(cls).keys():
+            setattr(cls, name, own_settings()(vars(cls)[name]))
 
     @abstractmethod
     def compile_world(self) -> ParamsT:

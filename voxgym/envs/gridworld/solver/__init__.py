@@ -6,6 +6,7 @@ import jax
 import numpy as np
 from jax import Array
 
+from voxgym.core.settings import own_settings
 from voxgym.envs.gridworld.env import GridEnv
 from voxgym.envs.gridworld.export import Snapshot
 from voxgym.envs.gridworld.rules import Dodge
@@ -23,6 +24,7 @@ class Solution(NamedTuple):
     actions: tuple[int, ...] = ()
 
 
+@own_settings()
 def solve(
     env: GridEnv,
     state: GridState,
