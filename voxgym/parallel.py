@@ -11,15 +11,12 @@ import numpy as np
 from jax.experimental import multihost_utils
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
+from voxgym.core.host import core_count
+
 COPIES = "copies"
 """The name of the mesh's one axis."""
 
 SHARED, SPLIT = PartitionSpec(), PartitionSpec(COPIES)
-
-
-def core_count() -> int:
-    """The cores that this process may use."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def use_all_cores() -> None:
@@ -67,7 +64,7 @@ def on_mesh(function: Callable[..., Any], mesh: Mesh, in_specs: Any, out_specs: 
                 given[index] if index in given else _empty_share(leaf, NamedSharding(mesh, specs[index]))
                 for index, leaf in enumerate(leaves)
             ]
-            return function(*structure.unflatten(whole))
+            return function(*jax.tree.unflatten(structure, whole))
 
         own_specs = tuple(specs[index] for index in passed)
         # The check of varying axes refuses any loop whose carry starts as a constant.

@@ -6,6 +6,7 @@ import jax
 import numpy as np
 from jax import Array
 
+from voxgym.core.settings import own_settings
 from voxgym.envs.base import step_key
 from voxgym.envs.gridworld.babyai.verifier import has_instruction
 from voxgym.envs.gridworld.env import GridEnv
@@ -25,6 +26,7 @@ class Solution(NamedTuple):
     actions: tuple[int, ...] = ()
 
 
+@own_settings()
 def solve(
     env: GridEnv,
     state: GridState,
