@@ -9,7 +9,7 @@ from jax import Array, lax
 from jax.typing import ArrayLike
 
 from voxgym.core.kernels import kernel_result, short_scan
-from voxgym.core.platforms import Schedule, scheduled
+from voxgym.core.platforms import Schedule, scheduled, stored
 from voxgym.grid.geometry import NORTH, select_turn, translate
 
 Shift = Callable[[Array, int], Array]
@@ -94,7 +94,9 @@ def process_vis(transparent: ArrayLike) -> Array:
         return _light_rows(clear, jnp.arange(cols) == cols // 2, _rightward, _leftward, cols)
     # With each row as one integer, a batch of worlds fills the lanes of a vector instruction.
     dtype = np.min_scalar_type((1 << cols) - 1)
-    rows = reduce(jnp.bitwise_or, (column.astype(dtype) << col for col, column in enumerate(clear.T)))
+    # Found in one flat pass, the flags are vectorised. Found while packing, they would be one at a time.
+    columns = stored(clear.T.ravel()).reshape(cols, -1)
+    rows = reduce(jnp.bitwise_or, (column.astype(dtype) << col for col, column in enumerate(columns)))
     seen = _light_rows(rows, jnp.asarray(1 << cols // 2, rows.dtype), jnp.left_shift, jnp.right_shift, cols)
     seen = kernel_result(seen)
     return (seen[None, :] >> np.arange(cols, dtype=rows.dtype)[:, None] & 1).astype(bool).T
