@@ -31,7 +31,8 @@ REPRESENTATIVE_IDS = {
     *("Hurdler-v0", "Traverser-v0", "AreaMaximizer-v0", "VoxelWorld-v0"),
 }
 
-# The BabyAI ids differ only in their generators, which take long to compile and have a test of their own.
+# The BabyAI ids differ only in their generators, which take long to compile. Each is still compared with
+# MiniGrid, by tests whose parameter is not called `env_id`.
 SKIPPED_IDS = BABYAI_IDS.keys() - REPRESENTATIVE_IDS - {"BabyAI-BossLevel-v0", "BabyAI-KeyInBox-v0"}
 
 

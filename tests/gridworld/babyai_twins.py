@@ -1,11 +1,13 @@
-"""Plays real MiniGrid's BabyAI levels in voxgym. Walled out to one size, they all share one compiled step."""
+"""Plays real MiniGrid's BabyAI levels in voxgym. Walled out to one size, they share two compiled steps."""
 
 from collections import deque
+from functools import partial
 
 import jax
 import numpy as np
 import pytest
 from minigrid.envs.babyai.core import verifier as theirs
+from minigrid.utils.baby_ai_bot import BabyAIBot, DisappearedBoxError
 
 import voxgym
 from voxgym.envs.gridworld import cells
@@ -13,7 +15,7 @@ from voxgym.envs.gridworld.babyai.clauses import Clauses
 from voxgym.envs.gridworld.babyai.env import instruct
 from voxgym.envs.gridworld.level import Level
 from voxgym.envs.gridworld.missions import decode_mission
-from voxgym.worlds.instruction import Instruction
+from voxgym.worlds.instruction import AND, THEN, Instruction
 
 BABYAI_IDS = [env_id for env_id in voxgym.ids() if env_id.startswith("BabyAI-")]
 LEFT, RIGHT, FORWARD, PICKUP, DROP, TOGGLE, DONE = range(7)
@@ -21,6 +23,11 @@ LEFT, RIGHT, FORWARD, PICKUP, DROP, TOGGLE, DONE = range(7)
 _ENV, _PARAMS = voxgym.make("BabyAI-KeyInBox-v0")
 _KEY = np.zeros(2, np.uint32)
 _HEADINGS = ((1, 0), (0, 1), (-1, 0), (0, -1))
+
+
+def slow_but(quick):
+    """A case for each id."""
+    return [pytest.param(name, marks=() if name in quick else pytest.mark.slow) for name in BABYAI_IDS]
 
 
 def clauses_of(instruction):
@@ -34,6 +41,44 @@ def strictness(real):
     return [getattr(clause, "strict", False) for clause in clauses_of(real.instrs)]
 
 
+def real_instruction(mission, strict=False):
+    """MiniGrid's tree of instructions for a sentence."""
+    said = Instruction.parse(mission)
+    first, *rest = (_real_clause(clause, strict) for clause in said.clauses)
+    groups, sequence = [first], None
+    for link, clause in zip(said.links, rest, strict=True):
+        groups.append(theirs.AndInstr(groups.pop(), clause) if link == AND else clause)
+        sequence = sequence if link == AND else theirs.BeforeInstr if link == THEN else theirs.AfterInstr
+    return sequence(*groups) if sequence else groups[0]
+
+
+def _real_clause(said, strict):
+    things = [
+        theirs.ObjDesc(
+            None if thing.noun == "object" else thing.noun,
+            thing.color,
+            next((word for word in theirs.LOC_NAMES if word in (thing.location or "")), None),
+        )
+        for thing in filter(None, said[1:])
+    ]
+    if said.verb == "go to":
+        return theirs.GoToInstr(*things)
+    kinds = {"pick up": theirs.PickupInstr, "open": theirs.OpenInstr, "put": theirs.PutNextInstr}
+    return kinds[said.verb](*things, strict=strict)
+
+
+def bot_actions(real, rng, noise):
+    """The advice of MiniGrid's bot, with a share of random actions. It ends if the bot gives up."""
+    try:
+        bot, action = BabyAIBot(real), None
+        while True:
+            advice = bot.replan(action)
+            action = real.actions(rng.integers(7)) if rng.random() < noise else advice
+            yield action
+    except (AssertionError, DisappearedBoxError):
+        return
+
+
 def _cell(thing):
     if thing is None:
         return cells.EMPTY
@@ -42,10 +87,10 @@ def _cell(thing):
     return cells.cell(kind, color) | (_cell(thing.contains) << cells.CELL_BITS if thing.contains else 0)
 
 
-@jax.jit
-def _start(params, clauses, room_size, done_actions):
+@partial(jax.jit, static_argnums=4)
+def _start(params, clauses, room_size, done_actions, keeps_ghosts):
     level = Level(_KEY, params)
-    instruct(level, clauses, room_size, done_actions)
+    instruct(level, clauses, room_size, done_actions, keeps_ghosts)
     state = level.to_state(margin=6)
     return _ENV.get_obs(state, params), state
 
@@ -57,7 +102,7 @@ def _step(state, action, params):
 
 
 class Twins:
-    """A real env that was just reset, and its copy. The time limit is that of `env_id`, if one is given."""
+    """A real env that was just reset, and its copy. The verifier and time limit are `env_id`'s, if given."""
 
     def __init__(self, real, env_id=None):
         self.real, self.ending = real, None
@@ -72,13 +117,15 @@ class Twins:
         # With its articles spoiled, so that the right ones must come from counting the matches.
         spoiled = Instruction.parse(real.mission.replace(" a ", " the "))
         clauses = Clauses.of(spoiled, strictness(real))
-        obs, self.state = _start(params, clauses, real.room_size, bool(theirs.use_done_actions))
+        done_actions = bool(theirs.use_done_actions)
+        env, own_params = voxgym.make(env_id, done_actions=done_actions) if env_id else (None, None)
+        keeps_ghosts = env.keeps_ghosts if env else done_actions or any(spoiled.is_later)
+        obs, self.state = _start(params, clauses, real.room_size, done_actions, keeps_ghosts)
         assert decode_mission(obs["mission"]) == real.mission
         np.testing.assert_array_equal(obs["image"], real.gen_obs()["image"])
 
         limit = real.max_steps
-        if env_id:
-            env, own_params = voxgym.make(env_id)
+        if env:
             assert own_params.cells.shape == (real.height, real.width)
             assert int(env.step_limit(self.state, own_params)) == limit
         self.params = jax.device_put(params.replace(max_steps_in_episode=limit))

@@ -1,33 +1,27 @@
 """BabyAI's levels, instructions and time limits have MiniGrid's distribution."""
 
-import dataclasses
-from functools import cache
+import inspect
+from functools import lru_cache
 
 import gymnasium
 import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
-from babyai_twins import BABYAI_IDS, strictness
+from babyai_twins import BABYAI_IDS, slow_but, strictness
 from level_odds import SIGNIFICANCE, levels_of_states, real_level, strongest_difference
 from scipy import ndimage
 from twins import make_real
 
 import voxgym
 from voxgym.core import draws
+from voxgym.core.platforms import Schedule, use_schedule
 from voxgym.core.rejection import first_accepted
 from voxgym.envs.gridworld.babyai import reachability
 from voxgym.envs.gridworld.babyai.draft import Draft
 from voxgym.worlds.instruction import Instruction
 
 NUM_REAL, NUM_OURS = 800, 4096
-
-# Between them, these use all that a draft can do. `--every-id` tests the rest too.
-CROWDED_OR_INTRICATE = (
-    *("GoToObjMazeS4R2-v0", "GoToObjDoor-v0", "GoToRedBlueBall-v0", "GoToImpUnlock-v1", "OpenDoorDebug-v0"),
-    *("OpenDoorsOrderN4Debug-v1", "PickupDistDebug-v0", "PutNextS5N2Carrying-v1", "UnlockPickupDist-v1"),
-    *("KeyCorridorS3R2-v0", "SynthS5R2-v0", "MiniBossLevel-v0"),
-)
 
 
 def _traits(mission, limit, strict, is_carrying):
@@ -51,9 +45,9 @@ def _columns(rows):
     return {name: np.array([row[name] for row in rows]) for name in rows[0]}
 
 
-@cache
-def sample_real(name, count=NUM_REAL):
-    real, levels, traits = make_real(name), [], []
+@lru_cache(maxsize=4)
+def sample_real(name, count=NUM_REAL, **keywords):
+    real, levels, traits = make_real(name, **keywords), [], []
     real.reset(seed=1)
     for _ in range(count):
         real.reset()
@@ -69,7 +63,10 @@ def sample_ours(env, count=NUM_OURS):
         return state, env.step_limit(state, env.default_params)
 
     keys = np.stack([np.zeros(count, np.uint32), np.arange(count, dtype=np.uint32)], axis=1)
-    states, limits = jax.device_get(jax.jit(jax.vmap(draw))(keys))
+    # Compiling is most of the time. It is quickest with no batch, one schedule and no optimising.
+    with use_schedule(Schedule.CPU):
+        program = jax.jit(lambda keys: jax.lax.map(draw, keys)).lower(keys)
+    states, limits = jax.device_get(program.compile({"xla_backend_optimization_level": 0})(keys))
     levels = levels_of_states(states)
     rows = zip(levels[2], limits, states.memory.strict, states.carrying > 1, strict=True)
     return levels, _columns([_traits(*row) for row in rows])
@@ -80,20 +77,35 @@ def difference(real, ours):
     return strongest_difference(real[0], ours[0], traits)
 
 
-def assert_same_distribution(name):
-    p_value, feature = difference(sample_real(name), sample_ours(voxgym.make(name)[0]))
+def assert_same_distribution(name, **keywords):
+    p_value, feature = difference(
+        sample_real(name, **keywords), sample_ours(voxgym.make(name, **keywords)[0])
+    )
     assert p_value > SIGNIFICANCE, feature
 
 
-@pytest.mark.parametrize("env_id", BABYAI_IDS)
-def test_levels_have_minigrids_distribution(env_id):
-    assert_same_distribution(env_id)
+@pytest.mark.parametrize("name", slow_but(["BabyAI-PutNextLocalS5N3-v0"]))
+def test_levels_have_minigrids_distribution(name):
+    assert_same_distribution(name)
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", CROWDED_OR_INTRICATE)
-def test_the_hardest_generators_have_minigrids_distribution(name):
-    assert_same_distribution(f"BabyAI-{name}")
+@pytest.mark.parametrize(
+    ("name", "keywords"),
+    [
+        ("GoTo-v0", {"room_size": 5, "num_rows": 1, "num_cols": 4, "num_dists": 5, "max_steps": 30}),
+        ("Unlock-v1", {"room_size": 6, "num_rows": 3, "num_cols": 1}),
+        ("KeyInBox-v0", {"room_size": 5, "num_rows": 2, "num_cols": 3}),
+        ("OpenTwoDoors-v0", {"second_color": "grey", "strict": True, "num_rows": 2}),
+        ("KeyCorridorS3R2-v0", {"obj_type": "key"}),
+        (
+            "BossLevel-v0",
+            {"room_size": 4, "num_rows": 1, "num_cols": 2, "num_dists": 0, "instr_kinds": ("and",)},
+        ),
+    ],
+)
+def test_keywords_change_levels_as_minigrids_do(name, keywords):
+    assert_same_distribution(f"BabyAI-{name}", **keywords)
 
 
 def _no_rejection(draft, *_):
@@ -163,8 +175,9 @@ def test_reachability_equals_a_labelling_of_the_floor(width):
 @pytest.mark.parametrize("name", BABYAI_IDS)
 def test_minigrids_keywords_for_an_id_are_ours(name):
     env = voxgym.make(name)[0]
-    keywords = gymnasium.registry[name].kwargs
-    assert {key: value for key, value in dataclasses.asdict(env).items() if key in keywords} == keywords
+    parameters = inspect.signature(type(make_real(name))).parameters.values()
+    keywords = {one.name: one.default for one in parameters if one.default is not one.empty}
+    assert voxgym.make(name, **keywords | gymnasium.registry[name].kwargs)[0] == env
 
 
 @pytest.mark.parametrize(
@@ -188,7 +201,12 @@ def test_minigrids_keywords_for_an_id_are_ours(name):
         ("MoveTwoAcrossS5N2-v0", {"objs_per_room": 1}, "objs_per_room must be an integer from 2"),
         ("Unlock-v1", {"num_rows": 5, "num_cols": 5}, "73 objects, and a level can have at most 64"),
         ("BossLevel-v0", {"num_rows": 1, "num_cols": 1}, "a locked room needs two rooms"),
-        ("BossLevel-v0", {"action_kinds": ["pickup"], "num_dists": 0}, "nothing for an instruction"),
+        ("BossLevelNoUnlock-v0", {"action_kinds": ["pickup"], "num_dists": 0}, "nothing for an instruction"),
+        (
+            "Synth-v0",
+            {"action_kinds": ["open"], "num_rows": 1, "num_cols": 2, "locked_room_prob": 1 - 1e-9},
+            "nothing for an instruction",
+        ),
         ("BossLevel-v0", {"action_kinds": "goto"}, "action_kinds must be a list"),
         ("BossLevel-v0", {"instr_kinds": []}, "instr_kinds must be a list"),
         ("BossLevel-v0", {"locked_room_prob": float("nan")}, "locked_room_prob must be a number"),

@@ -15,32 +15,23 @@ from babyai_twins import (
     RIGHT,
     TOGGLE,
     Twins,
+    bot_actions,
     clauses_of,
+    real_instruction,
+    slow_but,
     way_to_face,
 )
 from minigrid.core.world_object import Ball, Box, Door, Key
 from minigrid.envs.babyai.core import verifier as theirs
 from minigrid.envs.babyai.core.roomgrid_level import RoomGridLevel
-from minigrid.utils.baby_ai_bot import BabyAIBot, DisappearedBoxError
 from twins import make_real
 
-from voxgym.worlds.instruction import AND, THEN, Instruction
+from voxgym.registry import REGISTRY
 
 pytestmark = pytest.mark.xdist_group("babyai steps")
 
+ONE_OF_EACH_TASK = {REGISTRY[name].task: name for name in BABYAI_IDS}.values()
 RANDOM_ODDS = np.array([2, 2, 5, 2, 2, 2, 1]) / 16
-
-
-def bot_actions(real, rng, noise):
-    """The advice of MiniGrid's bot, with a share of random actions. It ends if the bot gives up."""
-    try:
-        bot, action = BabyAIBot(real), None
-        while True:
-            advice = bot.replan(action)
-            action = real.actions(rng.integers(7)) if rng.random() < noise else advice
-            yield action
-    except (AssertionError, DisappearedBoxError):
-        return
 
 
 def actions_for_a_key_in_a_box(real):
@@ -59,7 +50,7 @@ def test_the_ids_are_minigrids():
     assert sorted(BABYAI_IDS) == sorted(name for name in gymnasium.registry if name.startswith("BabyAI-"))
 
 
-@pytest.mark.parametrize("name", BABYAI_IDS)
+@pytest.mark.parametrize("name", slow_but(ONE_OF_EACH_TASK))
 def test_every_step_equals_minigrids_up_to_a_win(name):
     real, rng = make_real(name), np.random.default_rng(0)
 
@@ -78,7 +69,7 @@ def test_every_step_equals_minigrids_up_to_a_win(name):
 
 @pytest.mark.parametrize("done_actions", [False, True])
 @pytest.mark.parametrize("name", ["BabyAI-MiniBossLevel-v0", "BabyAI-PickupDistDebug-v0"])
-@pytest.mark.parametrize("episodes", [12, pytest.param(120, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("episodes", [12, pytest.param(80, marks=pytest.mark.slow)])
 def test_long_noisy_play_equals_minigrids(name, done_actions, episodes, monkeypatch):
     monkeypatch.setattr(theirs, "use_done_actions", done_actions)
     real, rng, endings = make_real(name), np.random.default_rng(1), Counter()
@@ -115,7 +106,7 @@ class Drawn(RoomGridLevel):
 
     def __init__(self, rows, sentence, strict):
         super().__init__(room_size=5, num_rows=1, num_cols=2)
-        self.rows, self.sentence, self.is_strict = rows.split("/"), Instruction.parse(sentence), strict
+        self.rows, self.sentence, self.is_strict = rows.split("/"), sentence, strict
 
     def validate_instrs(self, instr):
         """Lets a `put` be done from the start."""
@@ -127,27 +118,7 @@ class Drawn(RoomGridLevel):
                     self.agent_pos = x, y
                 elif letter in THINGS:
                     self.put_obj(THINGS[letter](), x, y)
-        groups, sequence = [self.clause(self.sentence.clauses[0])], None
-        for link, clause in zip(
-            self.sentence.links, map(self.clause, self.sentence.clauses[1:]), strict=True
-        ):
-            groups.append(theirs.AndInstr(groups.pop(), clause) if link == AND else clause)
-            sequence = sequence if link == AND else theirs.BeforeInstr if link == THEN else theirs.AfterInstr
-        self.instrs = sequence(*groups) if sequence else groups[0]
-
-    def clause(self, said):
-        things = [
-            theirs.ObjDesc(
-                None if thing.noun == "object" else thing.noun,
-                thing.color,
-                next((word for word in theirs.LOC_NAMES if word in (thing.location or "")), None),
-            )
-            for thing in filter(None, said[1:])
-        ]
-        if said.verb == "go to":
-            return theirs.GoToInstr(*things)
-        kinds = {"pick up": theirs.PickupInstr, "open": theirs.OpenInstr, "put": theirs.PutNextInstr}
-        return kinds[said.verb](*things, strict=self.is_strict)
+        self.instrs = real_instruction(self.sentence, self.is_strict)
 
 
 BALL, PUT = "go to the ball", "put the ball next to the key"

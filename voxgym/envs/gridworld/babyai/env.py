@@ -68,6 +68,11 @@ class BabyAI(GridEnv):
     def check(self) -> None:
         """Checks the task's other keywords."""
 
+    @property
+    def keeps_ghosts(self) -> bool:
+        """Whether a go-to clause can be left waiting for a thing that has gone: see `verifier.begin`."""
+        return self.done_actions
+
     def blueprint(self) -> GridParams:
         keywords.flags(self, "done_actions")
         rooms = self.rooms
@@ -79,7 +84,7 @@ class BabyAI(GridEnv):
         things, pose, clauses = first_accepted(self._attempt, level.next_key())
         level.put_each(*things)
         level.agent_pos, level.agent_dir, level.carrying = pose
-        instruct(level, clauses, self.rooms.size, self.done_actions)
+        instruct(level, clauses, self.rooms.size, self.done_actions, self.keeps_ghosts)
 
     def _attempt(self, key: Array) -> tuple[tuple[Things, tuple[Array, Array, Array], Clauses], Array | None]:
         draft = Draft(key, *self.rooms)
@@ -137,11 +142,11 @@ def with_instructions(params: GridParams) -> GridParams:
     return params.replace(mission=encode_mission("", INSTRUCTION_LENGTH)).with_marks()
 
 
-def instruct(level: Level, clauses: Clauses, room_size: int, done_actions: bool) -> None:
+def instruct(level: Level, clauses: Clauses, room_size: int, done_actions: bool, keeps_ghosts: bool) -> None:
     """Gives an instruction to a finished level of rooms."""
     pitch = room_size - 1
     top, left = level.agent_pos // pitch * pitch
-    begin(level, clauses, level.inside(top, left, top + pitch, left + pitch), done_actions)
+    begin(level, clauses, level.inside(top, left, top + pitch, left + pitch), done_actions, keeps_ghosts)
 
 
 def require_space(rooms: Rooms, count: int, *, reachable: bool, cause: str) -> None:

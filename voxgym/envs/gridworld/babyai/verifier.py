@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import jax.numpy as jnp
 import numpy as np
-from jax import Array
+from jax import Array, lax
 from jax.typing import ArrayLike
 
 from voxgym import grid
@@ -42,7 +42,6 @@ from voxgym.worlds.task import INSTRUCTION
 
 _ALL = 2**MAX_CLAUSES - 1
 _CELLS_IN_A_WORD = 32 // MAX_CLAUSES
-_SIDES = np.array([(0, 1), (1, 0), (0, -1), (-1, 0)], np.int32)
 
 
 class Progress(NamedTuple):
@@ -65,7 +64,13 @@ class Progress(NamedTuple):
         return self.go_to | self.pick_up | self.open | self.put
 
 
-def begin(level: Level, clauses: Clauses, start_room: Mask = True, done_actions: ArrayLike = False) -> Array:
+def begin(
+    level: Level,
+    clauses: Clauses,
+    start_room: Mask = True,
+    done_actions: ArrayLike = False,
+    keeps_ghosts: bool = True,
+) -> Array:
     """Marks the things that the clauses describe, and sets the level's mission and memory.
 
     Args:
@@ -73,6 +78,8 @@ def begin(level: Level, clauses: Clauses, start_room: Mask = True, done_actions:
         clauses: the instruction.
         start_room: the cells that a location word can match, which in BabyAI are the room and its walls.
         done_actions: whether a clause must be confirmed with `done`.
+        keeps_ghosts: whether a go-to clause can stay unfinished while the agent faces its thing, as in the
+            later group or with `done_actions`. If not, `Progress.ghosts` is a scalar 0, which is quicker.
 
     Returns:
         How many things each description matches.
@@ -95,6 +102,7 @@ def begin(level: Level, clauses: Clauses, start_room: Mask = True, done_actions:
     verbs = jnp.asarray(clauses.verbs)
     used = _set_of(verbs != NO_VERB)
     later = _set_of(clauses.is_later) & used
+    words = -(-level.height * level.width // _CELLS_IN_A_WORD)
     level.memory = Progress(
         *(_set_of(verbs == verb) for verb in (GO_TO, PICK_UP, OPEN, PUT)),
         later=later,
@@ -103,7 +111,7 @@ def begin(level: Level, clauses: Clauses, start_room: Mask = True, done_actions:
         unfinished=used,
         watching=used & ~later,
         matched=jnp.uint8(0),
-        ghosts=jnp.zeros(-(-level.height * level.width // _CELLS_IN_A_WORD), jnp.uint32),
+        ghosts=jnp.zeros(words if keeps_ghosts else (), jnp.uint32),
     )
     return counts
 
@@ -126,8 +134,8 @@ class Follow(Rules):
 
     def judge(self, move: Move) -> Verdict:
         progress: Progress = move.state.memory
-        progress = progress._replace(ghosts=_ghosts_after(move, progress))
-        succeeds, fails = _attempts(move, progress)
+        ghosts, ghost_ahead = _ghosts_after(move, progress)
+        succeeds, fails = _attempts(move, progress, ghost_ahead)
 
         confirms = progress.done_actions & (move.action == Actions.done)
         was_early = progress.unfinished & ~progress.later != 0
@@ -146,27 +154,28 @@ class Follow(Rules):
         is_alone = group & group - 1 == 0
         lost = (active & fails == group) & (is_alone | confirms) & (group != 0)
         progress = progress._replace(
-            unfinished=unfinished, watching=progress.watching | seen, matched=matched
+            unfinished=unfinished, watching=progress.watching | seen, matched=matched, ghosts=ghosts
         )
         return Verdict(won=unfinished == 0, ended=lost, memory=progress)
 
 
-def _attempts(move: Move, progress: Progress) -> tuple[Array, Array]:
+def _attempts(move: Move, progress: Progress, ghost_ahead: Array) -> tuple[Array, Array]:
     """The clauses that this step would carry out, and those that it would fail, if they were its judges."""
     state = move.state
     facing = grid.translate(state.agent_pos, state.agent_dir)
-    around = cells.marks_of(state.cell_at(facing[None] + np.vstack([np.int32([0, 0]), _SIDES]))).astype(
-        jnp.uint8
+    window = lax.dynamic_slice(
+        state.padded_cells, facing + (state.margin - 1), (3, 3), allow_negative_indices=False
     )
-    word, shift = _place(state, facing)
-    ghost = (progress.ghosts.at[word].get(mode="fill", fill_value=0) >> shift).astype(jnp.uint8)
-    went = progress.go_to & (around[0] | ghost)
+    around = _marks(window)
+    ahead, beside = stored(
+        (around[1, 1], (around[0, 1] | around[1, 0] | around[1, 2] | around[2, 1]) >> MAX_CLAUSES)
+    )
+    went = progress.go_to & (ahead | ghost_ahead)
 
     picks, toggles = move.action == Actions.pickup, move.action == Actions.toggle
     had_nothing = _if(move.carried == EMPTY, _ALL) | ~progress.watching
     picked = progress.pick_up & _if(picks, _marks(state.carrying) & had_nothing)
-    opened = progress.open & _if(toggles & (cells.kind_of(move.ahead_after) == OPEN_DOOR), around[0])
-    beside = (around[1] | around[2] | around[3] | around[4]) >> MAX_CLAUSES
+    opened = progress.open & _if(toggles & (cells.kind_of(move.ahead_after) == OPEN_DOOR), ahead)
     dropped = _if((move.action == Actions.drop) & (state.carrying == EMPTY), _marks(move.carried))
     succeeds = went | picked | opened | progress.put & dropped & beside & progress.watching
 
@@ -175,14 +184,21 @@ def _attempts(move: Move, progress: Progress) -> tuple[Array, Array]:
     return succeeds, wrong & progress.strict & ~succeeds
 
 
-def _ghosts_after(move: Move, progress: Progress) -> Array:
-    """MiniGrid looks up where things are only after a `drop`, even a failed one."""
+def _ghosts_after(move: Move, progress: Progress) -> tuple[Array, Array]:
+    """The ghosts, and those that the agent faces.
+
+    MiniGrid looks up where things are only after a `drop`, even a failed one.
+    """
     left = _marks(move.ahead) & ~_marks(move.ahead_after) & progress.go_to & progress.unfinished
-    word, shift = _place(move.state, move.ahead_pos)
-    new = jnp.where(
-        np.arange(len(progress.ghosts), dtype=np.int32) == word, left.astype(jnp.uint32) << shift, 0
-    )
-    return jnp.where(move.action == Actions.drop, 0, progress.ghosts | new)
+    if progress.ghosts.ndim == 0:
+        return progress.ghosts, left
+    # An action that takes a thing away leaves the agent facing its place.
+    word, shift = _place(move.state, grid.translate(move.state.agent_pos, move.state.agent_dir))
+    kept = jnp.where(move.action == Actions.drop, 0, ~np.uint32(0))
+    word, new, kept = stored((word, left.astype(jnp.uint32) << shift, kept))
+    here = np.arange(len(progress.ghosts), dtype=np.int32) == word
+    ghosts = progress.ghosts & kept | jnp.where(here, new, 0)
+    return ghosts, stored((ghosts.at[word].get(mode="fill", fill_value=0) >> shift).astype(jnp.uint8))
 
 
 def _place(state: GridState, position: Array) -> tuple[Array, Array]:

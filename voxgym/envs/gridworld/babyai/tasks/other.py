@@ -1,5 +1,7 @@
 """Find an object and pick it up, or do one of several things in a room."""
 
+from typing import ClassVar
+
 import jax.numpy as jnp
 
 from voxgym.envs import keywords
@@ -59,6 +61,7 @@ class KeyCorridor(key_corridor.KeyCorridor):
     done_actions: bool = False
 
     rules = Follow()  # type: ignore[assignment]
+    keeps_ghosts: ClassVar[bool] = False
 
     def blueprint(self) -> GridParams:
         keywords.flags(self, "done_actions")
@@ -68,7 +71,7 @@ class KeyCorridor(key_corridor.KeyCorridor):
         super().layout(level)
         level.cells &= ~jnp.asarray(TARGET, level.cells.dtype)
         wanted = description(NOUNS.index(self.obj_type.lower()))
-        instruct(level, clause(PICK_UP, wanted), self.room_size, self.done_actions)
+        instruct(level, clause(PICK_UP, wanted), self.room_size, self.done_actions, self.keeps_ghosts)
 
 
 class LoneBall(OneRoom):

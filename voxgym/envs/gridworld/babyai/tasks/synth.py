@@ -19,6 +19,8 @@ from voxgym.envs.gridworld.babyai.verifier import Progress
 from voxgym.envs.gridworld.state import GridParams, GridState
 from voxgym.worlds import fields
 
+_RARELY = 0.01
+
 
 class Synth(Maze):
     """Follow a random instruction of up to four clauses, in a maze that may have a locked room.
@@ -81,6 +83,10 @@ class Synth(Maze):
         return clauses
 
     @property
+    def keeps_ghosts(self) -> bool:
+        return "goto" in self.action_kinds and (self.done_actions or "seq" in self.instr_kinds)
+
+    @property
     def steps_per_cell(self) -> int:  # type: ignore[override]
         """That of the longest instruction. A `put` counts as two walks, and any other clause as one."""
         return (
@@ -103,8 +109,11 @@ class Synth(Maze):
 
     def _require_something_to_ask(self, count: int) -> None:
         # The door of a locked room is inside it, and there are no others between two rooms.
-        is_door_hidden = self.rooms.number == 2 and self.locked_room_prob == 1 and not self.implicit_unlock
+        is_door_hidden = (
+            self.rooms.number == 2 and self.locked_room_prob > 1 - _RARELY and not self.implicit_unlock
+        )
         has_door = self.rooms.number > 1 and not is_door_hidden
+        count += self.locked_room_prob >= _RARELY  # The key to the locked room can be named too.
         is_possible = {
             "goto": count > 0 or has_door,
             "pickup": count > 0,
@@ -113,6 +122,6 @@ class Synth(Maze):
         }
         if not any(is_possible[kind] for kind in self.action_kinds):
             raise ValueError(
-                f"with num_dists={count} and {self.num_rows} x {self.num_cols} rooms, a level has nothing "
-                f"for an instruction of the action_kinds {', '.join(self.action_kinds)} to name"
+                f"with num_dists={self.num_dists} and {self.num_rows} x {self.num_cols} rooms, a level has "
+                f"nothing for an instruction of the action_kinds {', '.join(self.action_kinds)} to name"
             )
