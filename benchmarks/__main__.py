@@ -7,7 +7,7 @@ from typing import Any, get_args
 import click
 
 from benchmarks import comparison
-from benchmarks.comparison import EVOGYM_TASKS, HEADLINE_TASKS, MINIGRID_TASKS
+from benchmarks.comparison import BABYAI_TASKS, EVOGYM_TASKS, HEADLINE_TASKS, MINIGRID_TASKS
 from benchmarks.libraries import LIBRARIES
 from benchmarks.records import Interface, Observation, Workload
 from benchmarks.report import Report, describe_hardware
@@ -19,6 +19,7 @@ SECONDS = click.FloatRange(min=0, min_open=True)
 @click.command(context_settings={"show_default": True})
 @click.argument("tasks", nargs=-1)
 @click.option("--all", "all_tasks", is_flag=True, help="Run every MiniGrid id that voxgym has.")
+@click.option("--all-babyai", is_flag=True, help="Run all 99 BabyAI ids.")
 @click.option("--all-voxel", is_flag=True, help="Run all 32 of EvoGym's tasks.")
 @click.option(
     "--library",
@@ -33,15 +34,17 @@ SECONDS = click.FloatRange(min=0, min_open=True)
 @click.option("--one-body", is_flag=True, help="Give every copy the same body, not one of its own.")
 @click.option("--all-cores", is_flag=True, help="Use every core this process may, not only the first.")
 @click.option("--seconds", type=SECONDS, default=1.0, help="Time on the clock per library and task.")
+@click.option("--cpu-time", is_flag=True, help="Count only this process's time, for a machine that is busy.")
 @click.option("--observation", type=click.Choice(get_args(Observation)), default="partial")
 @click.option("--view-size", type=COUNT, default=7, help="The side of a gridworld's view.")
 @click.option("--render", is_flag=True, help="With `--interface make`, also draw every step.")
 @click.option("--max-steps", type=COUNT, help="End episodes after this many steps, as a quick policy would.")
 @click.option(
     "--policy",
-    type=click.Choice(["random", "winning"]),
+    type=click.Choice(["random", "winning", "quick"]),
     default="random",
-    help="The winning one needs a gridworld with a fixed layout.",
+    help="`winning` needs a gridworld with a fixed layout. `quick` suits any gridworld: it acts at random, "
+    "and episodes end after as many steps as the solver needs on average.",
 )
 @click.option(
     "--interface", type=click.Choice(get_args(Interface)), default="functional", help="How voxgym is called."
@@ -58,6 +61,7 @@ SECONDS = click.FloatRange(min=0, min_open=True)
 def main(
     tasks: tuple[str, ...],
     all_tasks: bool,
+    all_babyai: bool,
     all_voxel: bool,
     batch: int | None,
     packages: tuple[str, ...],
@@ -73,12 +77,19 @@ def main(
     """
     if sys.platform != "linux":
         raise click.ClickException("The benchmarks pin processes to cores, which needs Linux.")
-    if bool(tasks) + all_tasks + all_voxel > 1:
-        raise click.UsageError("Give just one of TASKS, --all and --all-voxel.")
-    tasks = EVOGYM_TASKS if all_voxel else MINIGRID_TASKS if all_tasks else tasks or HEADLINE_TASKS
+    if bool(tasks) + all_tasks + all_babyai + all_voxel > 1:
+        raise click.UsageError("Give just one of TASKS, --all, --all-babyai and --all-voxel.")
+    if work["cpu_time"] and work["all_cores"]:
+        raise click.UsageError("--cpu-time adds up the time of all cores, so it cannot go with --all-cores.")
+    if work["policy"] == "quick" and work["max_steps"] is not None:
+        raise click.UsageError("--policy quick chooses the length of episodes, so it takes no --max-steps.")
+    tasks += MINIGRID_TASKS * all_tasks + BABYAI_TASKS * all_babyai + EVOGYM_TASKS * all_voxel
+    tasks = tasks or HEADLINE_TASKS
     families = set(map(comparison.family, tasks))
     if len(families) > 1:
         raise click.UsageError("Run gridworlds and voxel tasks separately.")
+    if "voxel" in families and work["policy"] != "random":
+        raise click.UsageError(f"--policy {work['policy']} needs a gridworld.")
     if json_path is not None and not json_path.parent.is_dir():
         raise click.UsageError(f"--json: there is no folder {json_path.parent}.")
     workload = Workload(batch=batch or (256 if "voxel" in families else 1024), **work)

@@ -1,6 +1,7 @@
 """Runs libraries side by side on one task."""
 
 import os
+import statistics
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -33,7 +34,10 @@ HEADLINE_TASKS = tuple(
     )
 )
 MINIGRID_TASKS = tuple(name for name in ids() if name.startswith("MiniGrid-"))
+BABYAI_TASKS = tuple(name for name in ids() if name.startswith("BabyAI-"))
 EVOGYM_TASKS = tuple(EVOGYM_IDS)
+
+_SOLVED_LEVELS = 20
 
 jobs_option = click.option(
     "--jobs",
@@ -98,13 +102,15 @@ class Bench:
 
 
 def filled_in(task: str, workload: Workload) -> Workload:
-    """The workload with its cores, and the task's bodies or script."""
+    """The workload with its cores, and the task's bodies, script or length of episode."""
     cores = tuple(sorted(os.sched_getaffinity(0)))
     workload = replace(workload, cores=cores if workload.all_cores else cores[:1])
     if family(task) == "voxel":
         alone = workload.one_body or workload.interface in ("make", "nested")
         return replace(workload, bodies=_bodies(workload.body_size, 1 if alone else workload.batch))
-    return replace(workload, script=_winning_script(task)) if workload.policy == "winning" else workload
+    if workload.policy == "quick":
+        return replace(workload, max_steps=_steps_to_win(task))
+    return replace(workload, script=_solutions(task, 1)[0]) if workload.policy == "winning" else workload
 
 
 @cache
@@ -115,8 +121,16 @@ def _bodies(size: int, count: int) -> tuple[list[list[int]], ...]:
     return tuple(sample_robot((size, size), odds, rng=rng)[0].tolist() for _ in range(count))
 
 
-def _winning_script(task: str) -> tuple[int, ...]:
+@cache
+def _steps_to_win(task: str) -> int:
+    """No script wins a random layout, so episodes are cut at the mean length of the solver's wins."""
+    return round(statistics.mean(len(actions) for actions in _solutions(task, _SOLVED_LEVELS) if actions))
+
+
+def _solutions(task: str, levels: int) -> list[tuple[int, ...]]:
     jax.config.update("jax_platforms", "cpu")  # A GPU must stay free for the workers.
-    env = gymnasium.make(f"{VOXGYM.package}/{task}").unwrapped
-    env.reset(seed=0)
-    return tuple(map(int, env.solve().actions))
+    env, found = gymnasium.make(gymnasium.spec(f"{VOXGYM.package}/{task}")).unwrapped, []
+    for seed in range(levels):
+        env.reset(seed=seed)
+        found.append(tuple(map(int, env.solve().actions)))
+    return found

@@ -1,7 +1,6 @@
 """Times every JAX library with the same plain `jit(scan(vmap(step)))`."""
 
 import math
-import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -79,7 +78,7 @@ def time_jax_env(env: JaxEnv, workload: Workload) -> Timing:
     if on_cpu and env.resets_on_every_step:
         # A slow reset would stretch one rollout to minutes, and makes the cost of a call negligible.
         start_episodes()  # the first call is slower
-        _, seconds = _timed(start_episodes)
+        _, seconds = _timed(start_episodes, workload)
         length = min(length, max(len(workload.script) + 1, int(workload.seconds / seconds)))
     devices = jax.devices()[: len(workload.cores) if on_cpu else 1]
     mesh = Mesh(devices[: math.gcd(len(devices), workload.batch)], "copies")
@@ -98,7 +97,7 @@ def time_jax_env(env: JaxEnv, workload: Workload) -> Timing:
     shapes = rollout_shapes(env, workload.batch, length)
     jax.clear_caches()  # what the first reset traced would otherwise flatter the compile time
     program = jax.jit(play, in_shardings=shardings, donate_argnums=0)
-    compiled, compile_seconds = _timed(lambda: program.lower(*shapes, env.arguments).compile())
+    compiled, compile_seconds = _timed(lambda: program.lower(*shapes, env.arguments).compile(), workload)
     if not on_cpu:
         input(READY + "\n")  # Many workers compile at once, and then have the GPU in turn.
     state, arguments = start_episodes(), jax.device_put(env.arguments, shardings[2])
@@ -117,7 +116,7 @@ def time_jax_env(env: JaxEnv, workload: Workload) -> Timing:
     # A GPU plays a rollout far faster than the host can draw one, so it plays two in turn.
     draw = draw_inputs if on_cpu or workload.script else cycle([draw_inputs(), draw_inputs()]).__next__
     run(draw())
-    rates, rewards = time_rollouts(draw, run, length * workload.batch, workload.seconds)
+    rates, rewards = time_rollouts(draw, run, length * workload.batch, workload)
     policy.check(rewards)
     return Timing(rates, length, compile_seconds)
 
@@ -146,9 +145,9 @@ def _compile_start(env: JaxEnv, workload: Workload, rng: np.random.Generator) ->
     return lambda: jax.block_until_ready(compiled(keys, clocks, env.arguments))
 
 
-def _timed(function: Callable[[], Any]) -> tuple[Any, float]:
-    start = time.perf_counter()
-    return function(), time.perf_counter() - start
+def _timed(function: Callable[[], Any], workload: Workload) -> tuple[Any, float]:
+    start = workload.clock()
+    return function(), workload.clock() - start
 
 
 def _draw_keys(rng: np.random.Generator, shape: tuple[int, ...]) -> jax.Array:

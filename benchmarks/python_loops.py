@@ -1,7 +1,6 @@
 """Times environments that are stepped from Python."""
 
 import dataclasses
-import time
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
@@ -35,10 +34,10 @@ def time_single_envs(envs: Sequence[Any], workload: Workload) -> Timing:
                     env.reset()
         return rewards
 
-    compile_seconds = _time_first_calls(envs[0], envs[0].action_space)
+    compile_seconds = _time_first_calls(envs[0], envs[0].action_space, workload)
     for env in envs:
         env.reset(seed=0)
-    rates, rewards = time_rollouts(draw, run, _SINGLE_STEPS * len(envs), workload.seconds)
+    rates, rewards = time_rollouts(draw, run, _SINGLE_STEPS * len(envs), workload)
     policies[-1].check(rewards)
     return Timing(rates, _SINGLE_STEPS, compile_seconds)
 
@@ -62,21 +61,19 @@ def time_vector_env(
                 envs.reset(options={"reset_mask": ended})
         return rewards
 
-    compile_seconds = _time_first_calls(envs, single_action_space, workload.batch)
+    compile_seconds = _time_first_calls(envs, single_action_space, workload, workload.batch)
     envs.reset()
     if not workload.script:
         scatter()
     play: Callable[..., Any] = run_and_reset if mode == "Disabled" else run
-    rates, rewards = time_rollouts(
-        partial(policy.draw, length), play, length * workload.batch, workload.seconds
-    )
+    rates, rewards = time_rollouts(partial(policy.draw, length), play, length * workload.batch, workload)
     policy.check(rewards)
     return Timing(rates, length, compile_seconds)
 
 
-def _time_first_calls(env: Any, space: Any, *batch: int) -> float:
+def _time_first_calls(env: Any, space: Any, workload: Workload, *batch: int) -> float:
     action = np.ones((*batch, *space.shape), space.dtype)
-    start = time.perf_counter()
+    start = workload.clock()
     env.reset()
     env.step(action if action.ndim else int(action))
-    return time.perf_counter() - start
+    return workload.clock() - start

@@ -1,6 +1,7 @@
 """What is asked of a library and what comes back. Standard library only, as every environment imports it."""
 
 import statistics
+import time
 from dataclasses import astuple, dataclass
 from typing import Literal
 
@@ -25,13 +26,14 @@ class Workload:
     batch: int = 1024
     all_cores: bool = False
     seconds: float = 1.0
+    cpu_time: bool = False  # whether the clock stops while other processes have the core
     interface: Interface = "functional"  # voxgym's; each peer has just one
     autoreset_mode: str = "NextStep"  # of `make_vec`
     observation: Observation = "partial"
     view_size: int = 7
     render: bool = False  # whether a single env also draws a frame of each step
     max_steps: int | None = None
-    policy: Literal["random", "winning"] = "random"
+    policy: Literal["random", "winning", "quick"] = "random"
     body_size: int = 5
     one_body: bool = False
     world: tuple[str, int] | None = None  # a function of `benchmarks.worlds`, and its argument
@@ -50,6 +52,9 @@ class Workload:
             return min(32, max(8, room * _VOXEL_STEPS // self.batch))
         views = (64 if self.observation.startswith("rgb") else 1) * (self.view_size / 7) ** 2
         return min(128, max(2, int(room * _STORED_VIEWS / self.batch / views)))
+
+    def clock(self) -> float:
+        return time.process_time() if self.cpu_time else time.perf_counter()
 
     def episode_limit(self, keyword: str = "max_steps") -> dict[str, int]:
         """Returns the constructor keywords that cap episodes, or none to keep the task's own limit."""

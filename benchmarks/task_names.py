@@ -1,4 +1,4 @@
-"""Each peer's name for a MiniGrid id. A peer has the task if that name is in its registry.
+"""Each peer's name for a MiniGrid or BabyAI id. A peer has the task if that name is in its registry.
 
 Where a peer has only another version of a task, differing by a small fix to a reward or a placement, that
 version stands in: the work is the same, and one more peer can only lower voxgym's ratio.
@@ -9,6 +9,7 @@ import re
 
 def envpool_name(task: str) -> str:
     task = re.sub(r"((GoToObject|PutNear).*)-v1", r"\1-v0", task)
+    task = re.sub(r"(BabyAI-(GoToImpUnlock|Unlock|.*Debug|.*Carrying))-v1", r"\1-v0", task)
     return task.replace("ObstructedMaze-2Q-v2", "ObstructedMaze-2Q-v1")
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from benchmarks.comparison import EVOGYM_TASKS, HEADLINE_TASKS, MINIGRID_TASKS
+from benchmarks.comparison import BABYAI_TASKS, EVOGYM_TASKS, HEADLINE_TASKS, MINIGRID_TASKS
 from benchmarks.libraries import JAX_PEERS
 from benchmarks.records import Workload
 from benchmarks.suite.cases import Case
@@ -49,6 +49,14 @@ def quick() -> list[Case]:
     return [
         Case("Functional, fixed layouts won by a script", FIXED_LAYOUTS, Workload(policy="winning")),
         Case("Functional, episodes of at most 8 steps", HEADLINE_TASKS, Workload(max_steps=8)),
+    ]
+
+
+def babyai() -> list[Case]:
+    return [
+        Case("BabyAI, functional, 1,024 copies, one core", BABYAI_TASKS, Workload(), ["envpool"]),
+        Case("BabyAI, episodes as short as a win", BABYAI_TASKS, Workload(policy="quick"), ["envpool"]),
+        Case("BabyAI, `gymnasium.make`", BABYAI_TASKS, Workload(interface="make"), ["minigrid"]),
     ]
 
 
@@ -153,7 +161,7 @@ def gpu_voxel() -> list[Case]:
     ]
 
 
-HEADLINES = (functional, single, vector, quick, voxel)
+HEADLINES = (functional, single, vector, quick, babyai, voxel)
 GRIDS = (gridworld_batches, voxel_batches, gpu_gridworlds, gpu_voxel)
 LISTS = (observations, sizes)
 SECTIONS = {section.__name__: section for section in (*HEADLINES, *GRIDS, *LISTS)}
