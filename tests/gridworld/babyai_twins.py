@@ -118,14 +118,14 @@ class Twins:
         spoiled = Instruction.parse(real.mission.replace(" a ", " the "))
         clauses = Clauses.of(spoiled, strictness(real))
         done_actions = bool(theirs.use_done_actions)
-        env, own_params = voxgym.make(env_id, done_actions=done_actions) if env_id else (None, None)
-        keeps_ghosts = env.keeps_ghosts if env else done_actions or any(spoiled.is_later)
-        obs, self.state = _start(params, clauses, real.room_size, done_actions, keeps_ghosts)
+        alike = "BabyAI-MiniBossLevel-v0" if any(spoiled.is_later) else "BabyAI-GoToLocal-v0"
+        env, own_params = voxgym.make(env_id or alike, done_actions=done_actions)
+        obs, self.state = _start(params, clauses, real.room_size, done_actions, env.keeps_ghosts)
         assert decode_mission(obs["mission"]) == real.mission
         np.testing.assert_array_equal(obs["image"], real.gen_obs()["image"])
 
         limit = real.max_steps
-        if env:
+        if env_id:
             assert own_params.cells.shape == (real.height, real.width)
             assert int(env.step_limit(self.state, own_params)) == limit
         self.params = jax.device_put(params.replace(max_steps_in_episode=limit))

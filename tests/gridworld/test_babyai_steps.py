@@ -163,6 +163,7 @@ QUIRKS = {
     "strict: and ignores failures": ("Ak/o/x", "pick up the ball and pick up the box", "pp", None),
     "strict: no loss on handover": ("..AD/...d", "open the blue door, then open the red door", "tt", "lost"),
     "done: confirms a match": ("Ao", "go to the ball", "<>.", "won"),
+    "done: a ghost lasts": ("Ao", "go to the ball", "p<>.", "won"),
     "done: anything else loses": ("Ao", "go to the ball", "<><.", "lost"),
     "done: facing it at reset is no match": ("Ao", "go to the ball", ".", "lost"),
     "done: and survives one failure": ("Ao/k", "go to the key and go to the ball", ">..<.", "won"),
