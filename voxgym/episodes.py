@@ -26,7 +26,8 @@ from voxgym.envs.gridworld.world_set import WorldSetState
 from voxgym.worlds import fields, files
 
 FORMAT = "voxgym episode"
-VERSION = 1
+VERSION = 2
+"""Version 2 adds `memory`, `kinds` and marks where a task has them. A file of version 1 has none."""
 
 _COMMON_ARRAYS = ("step_count", "agent_pos", "agent_dir", "carrying", "landmarks")
 _WORLD_SET_ARRAYS = ("world_index", "goal_index", "step_limit")

@@ -78,7 +78,7 @@ def test_format_version_1_of_a_set_of_worlds_still_opens(tmp_path):
     ("changes", "cause"),
     [
         ({"id": "MiniGrid-Empty-5x5-v0"}, f"of 'MiniGrid-Empty-5x5-v0', not of '{OBSTACLES}'"),
-        ({"version": 2}, "format version is 2"),
+        ({"version": 3}, "format version is 3"),
         ({"format": "other"}, "not a saved episode"),
         ({"max_steps": 5}, "max_steps 5"),
         ({"cells": [[1]]}, r"cells has shape \(1, 1\)"),

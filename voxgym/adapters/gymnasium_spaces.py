@@ -64,7 +64,8 @@ def checked_actions(
     values = spaces.shaped_action(np.asarray(actions), (*batch, *space.shape))
     if isinstance(space, spaces.Discrete):
         if names and values.dtype.kind in "UO":
-            numbers = [_action_number(action, names) for action in values.ravel().tolist()]
+            # As objects, the numbers among names stay numbers.
+            numbers = [_action_number(action, names) for action in np.array(actions, object).ravel().tolist()]
             values = np.reshape(numbers, values.shape)
         if values.dtype.kind not in "iu":
             raise ValueError(f"the action must be an integer from 0 to {space.n - 1}, not a {values.dtype}")

@@ -1,5 +1,6 @@
 """voxgym's tasks with gymnax's own spaces and registry. It needs the `gymnax` extra."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -14,6 +15,9 @@ from voxgym.extras import needs_extra
 with needs_extra("gymnax"):
     import gymnax
     from gymnax.environments import spaces as gymnax_spaces
+
+# gymnax cannot replace an id, so its factories look here.
+_registered: dict[str, Callable[..., tuple["GymnaxEnv", Any]]] = {}
 
 
 class GymnaxEnv:
@@ -54,13 +58,18 @@ def make(env_id: str, *, five_values: bool = False, **keywords: Any) -> tuple[Gy
 
 
 def register(*, five_values: bool = False, prefix: str = "") -> None:
-    """Lets `gymnax.make(prefix + id)` make every task. Use a prefix to register both forms."""
+    """Lets `gymnax.make(prefix + id)` make every task. Use a prefix to register both forms.
+
+    Calling it again adds the ids that are new, and replaces the form of those with this prefix.
+    """
     for env_id in registry.ids():
-        gymnax.register(prefix + env_id, partial(_make_env, env_id, five_values=five_values))
+        if (name := prefix + env_id) not in _registered:
+            gymnax.register(name, partial(_make_env, name))
+        _registered[name] = partial(make, env_id, five_values=five_values)
 
 
-def _make_env(env_id: str, **keywords: Any) -> GymnaxEnv:
-    return make(env_id, **keywords)[0]
+def _make_env(name: str, /, **keywords: Any) -> GymnaxEnv:
+    return _registered[name](**keywords)[0]
 
 
 def _to_gymnax(space: spaces.Space) -> Any:

@@ -7,6 +7,7 @@ group       = clause ["and" clause]
 instruction = group [(", then" | "after you") group]
 """
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple, Self
 
@@ -21,6 +22,10 @@ AND, THEN, AFTER = LINKS = ("and", ", then", "after you")
 NEXT_TO = "next to"
 
 _NOUNS_OF_VERB = {"go to": NOUNS, "pick up": NOUNS[:-1], "open": NOUNS[-1:], "put": NOUNS[:-1]}
+_LINK_OF_PHRASE = {"then": THEN, "and then": THEN, AFTER: AFTER, AND: AND}
+_SPELLINGS = {"gray": "grey", "an": "a"}
+_PAUSE = re.compile(r"[,.;!][,.;!\s]*(?=$|then\b|after\b|and\s+then\b)")
+_PAUSE_BEFORE_AND = re.compile(r"[,;]\s*(?=and\b)")
 
 
 class Description(NamedTuple):
@@ -54,7 +59,7 @@ class Instruction(NamedTuple):
 
     @classmethod
     def parse(cls, sentence: str) -> Self:
-        """Reads a sentence in any letter case and spacing, with or without a full stop.
+        """Reads a sentence as people type it: letter case, spacing and punctuation between clauses are free.
 
         Raises:
             ValueError: naming the first word that the grammar does not allow.
@@ -64,7 +69,8 @@ class Instruction(NamedTuple):
         links: list[str] = []
         while words.remain:
             allowed = [AND] * (links[-1:] != [AND]) + [THEN, AFTER] * (set(links) <= {AND})
-            links.append(words.expect(allowed))
+            phrases = [phrase for phrase, link in _LINK_OF_PHRASE.items() if link in allowed]
+            links.append(_LINK_OF_PHRASE[words.expect(phrases)])
             clauses.append(_clause(words))
         return cls(tuple(clauses), tuple(links))
 
@@ -83,7 +89,10 @@ class _Words:
     """The words of a sentence, read from left to right."""
 
     def __init__(self, sentence: str) -> None:
-        self._words = sentence.lower().strip().removesuffix(".").replace(",", " , ").split()
+        text = _PAUSE.sub(" ", sentence.lower())
+        # Beside "after you", a comma before "and" suggests another grouping, so it stays and is refused.
+        self._typed = (text if "after" in text else _PAUSE_BEFORE_AND.sub(" ", text)).split()
+        self._words = [_SPELLINGS.get(word, word) for word in self._typed]
         self._place = 0
         self._offered: list[str] = []
 
@@ -116,9 +125,9 @@ class _Words:
 
     def _refusal(self, phrases: Sequence[str]) -> ValueError:
         found = (
-            f"word {self._place + 1} of the instruction is {checks.shown(self._words[self._place])}"
+            f"word {self._place + 1} of the instruction is {checks.shown(self._typed[self._place])}"
             if self.remain
-            else "the instruction ends" + (f" at {checks.shown(self._words[-1])}" if self._words else "")
+            else "the instruction ends" + (f" at {checks.shown(self._typed[-1])}" if self._words else "")
         )
         return ValueError(f"{found}; expected {' or '.join(map(repr, phrases)) or 'its end'}")
 

@@ -73,6 +73,13 @@ def is_target(cells: Arrays) -> Arrays:
     return marked
 
 
+def holds_target(cells: Arrays, has_marks: bool) -> Arrays:
+    """Whether each cell is a target, or a box with one inside."""
+    depth = cells.dtype.itemsize - has_marks
+    found: Arrays = cells & cells.dtype.type(int.from_bytes([TARGET] * depth)) != 0
+    return found
+
+
 def marks_of(cells: Arrays) -> Arrays:
     """The eight marks of each cell, in a world with marks."""
     marks: Arrays = cells >> _marks_shift(cells)

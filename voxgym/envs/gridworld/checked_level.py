@@ -6,7 +6,7 @@ from jax import Array
 
 from voxgym.core import draws
 from voxgym.envs.gridworld import cells
-from voxgym.envs.gridworld.cells import AGENT, EMPTY, GOAL, GREY_WALL, TARGET, UNSEEN, Cell
+from voxgym.envs.gridworld.cells import AGENT, EMPTY, GOAL, TARGET, UNSEEN, Cell
 from voxgym.envs.gridworld.level import Level, Mask
 from voxgym.grid.placement import NOWHERE
 
@@ -36,9 +36,8 @@ class CheckedLevel(Level):
             self._place_forgotten_agent()
         if goals_are_targets:
             self._target_goals()
-        self.agent_pos = jnp.where(
-            self.cells[-1] == GREY_WALL, jnp.asarray(self.agent_pos), np.array(NOWHERE)
-        )
+        failed = cells.kind_of(self.cells[-1]) == UNSEEN
+        self.agent_pos = jnp.where(failed, np.int32(NOWHERE), jnp.asarray(self.agent_pos, jnp.int32))
 
     def _free_pos(self, among: Mask, key: Array | None = None, thing: Cell = AGENT) -> Array:
         fails = (thing != EMPTY) & ~jnp.any(among)
@@ -56,8 +55,9 @@ class CheckedLevel(Level):
     def _target_goals(self) -> None:
         """As in a world file, goal squares are the targets where nothing else is."""
         depth = self.cells.dtype.itemsize - self.params.has_marks
-        layers = {shift: self.cells >> shift for shift in range(0, depth * cells.CELL_BITS, cells.CELL_BITS)}
-        has_none = ~jnp.stack([cells.is_target(things) for things in layers.values()]).any()
-        for shift, things in layers.items():
+        has_none = ~cells.holds_target(self.cells, self.params.has_marks).any()
+        for shift in range(0, depth * cells.CELL_BITS, cells.CELL_BITS):
             marked = self.cells | self.cells.dtype.type(TARGET << shift)
-            self.cells = jnp.where(has_none & (cells.kind_of(things) == GOAL), marked, self.cells)
+            self.cells = jnp.where(
+                has_none & (cells.kind_of(self.cells >> shift) == GOAL), marked, self.cells
+            )

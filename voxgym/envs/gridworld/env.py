@@ -16,9 +16,11 @@ from voxgym.envs import keywords, spaces
 from voxgym.envs.base import Environment, Info, Observation
 from voxgym.envs.gridworld import missions, observations
 from voxgym.envs.gridworld.babyai import in_worlds
+from voxgym.envs.gridworld.cells import look_of
 from voxgym.envs.gridworld.checked_level import CheckedLevel
 from voxgym.envs.gridworld.descriptions import description_space
 from voxgym.envs.gridworld.export import Snapshot, to_world
+from voxgym.envs.gridworld.kinds import Kinds
 from voxgym.envs.gridworld.level import Level
 from voxgym.envs.gridworld.rounding import reciprocal
 from voxgym.envs.gridworld.rules import Dodge, Reach, Rules, terminates
@@ -78,7 +80,16 @@ class GridEnv(Environment[GridState, GridParams]):
             raise ValueError('observation="text" needs image_only=False, since the text is part of a dict')
         if self.tile_size is not None:
             keywords.integer(self, "tile_size", 1, MAX_TILE_SIZE)
+        self._check_rules()
         return self.blueprint().replace(**self.overrides())
+
+    def _check_rules(self) -> None:
+        if not isinstance(self.rules, Rules):
+            raise fields.refusal("rules", "an instance of Rules, such as Reach()", self.rules)
+        if not isinstance(self.rules.kinds, Kinds):
+            raise fields.refusal("the rules' kinds", "Kinds(Kind(...), ...)", self.rules.kinds)
+        if isinstance(getattr(self, "kinds", None), Kinds) and not self.rules.kinds:
+            raise ValueError("kinds is set on the task, where it has no effect; set it on the task's rules")
 
     def overrides(self) -> dict[str, Any]:
         """What the keywords change in a compiled world."""
@@ -175,7 +186,7 @@ class GridEnv(Environment[GridState, GridParams]):
             return image
         obs: dict[str, Any] = {"image": image, "direction": state.agent_dir, "mission": state.mission}
         if self.observation.lower() == "text":
-            seen = self.view(state, params).ravel()
+            seen = look_of(self.view(state, params).ravel())
             obs["text"] = {"long_term_context": seen, "short_term_context": jnp.zeros(1, jnp.uint8)}
         return obs
 

@@ -1,5 +1,8 @@
 """The canvas on which a task draws an episode's level."""
 
+from collections.abc import Sequence
+from typing import Any
+
 import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
@@ -13,6 +16,7 @@ from voxgym.core.platforms import Schedule, scheduled, stored
 from voxgym.envs.gridworld import cells
 from voxgym.envs.gridworld.cells import AGENT, EMPTY, GREY_WALL, RANDOM, Cell
 from voxgym.envs.gridworld.memory import Memory, as_arrays, updated
+from voxgym.envs.gridworld.missions import compose
 from voxgym.envs.gridworld.state import GridParams, GridState
 
 _MOST_UNROLLED = 4
@@ -35,7 +39,7 @@ class Level:
         cols: the column of each cell.
         agent_pos: `i32[2]`, or `(-1, -1)` until the agent is placed.
         agent_dir: `i32[]`.
-        mission: tokens.
+        mission: tokens, or a fixed text.
         landmarks: `i32[n, 2]`, positions for the task's rules to watch.
         carrying: the cell in the agent's hand, or None for what the world file gives it.
         memory: the task's own state, which starts as its rules declare it.
@@ -52,7 +56,7 @@ class Level:
         )
         self.agent_pos = jnp.asarray(params.agent_pos)
         self.agent_dir = jnp.where(params.agent_dir == RANDOM, self.rand_int(0, 4), params.agent_dir)
-        self.mission = jnp.asarray(params.mission)
+        self.mission: Any = jnp.asarray(params.mission)
         self.landmarks = jnp.asarray(params.landmarks)
         self.carrying: Cell | None = None
         self.memory, self._declared_memory = as_arrays(memory), as_arrays(memory)
@@ -137,7 +141,7 @@ class Level:
         self.put(position, cell)
         return position
 
-    def place_each(self, things: Array, regions: Array | None = None) -> Array:
+    def place_each(self, things: Array | Sequence[Cell], regions: Array | None = None) -> Array:
         """Places cells `[n]` one after another, each in its region `[n, 4]`, and returns `i32[n, 2]`.
 
         The agent may be among them, and EMPTY is skipped. Unlike `n` calls of `place`, this is a loop.
@@ -156,7 +160,8 @@ class Level:
             return (self.cells, jnp.where(is_agent, position, self.agent_pos)), position
 
         keys = kernel_result(draws.split(self.next_key(), len(things)).ravel())
-        items = keys.reshape(-1, 2), things, regions
+        items = keys.reshape(-1, 2), jnp.asarray(things), None if regions is None else jnp.asarray(regions)
+        self.agent_pos = jnp.asarray(self.agent_pos, jnp.int32)
         (self.cells, self.agent_pos), positions = short_scan(
             place_one, (self.cells, self.agent_pos), items, unroll_on_cpu=_MOST_UNROLLED
         )
@@ -185,6 +190,8 @@ class Level:
         return jnp.asarray(self.carrying, self.cells.dtype)
 
     def to_state(self, margin: int) -> GridState:
+        if isinstance(self.mission, str):
+            self.mission = compose(self.mission, length=len(self.params.mission))
         if self.mission.shape != self.params.mission.shape:
             raise ValueError(
                 f"the layout's mission has {len(self.mission)} tokens, not {len(self.params.mission)}; "
@@ -198,7 +205,7 @@ class Level:
             agent_dir=jnp.asarray(self.agent_dir, jnp.int32),
             carrying=self.load(),
             mission=self.mission,
-            landmarks=jnp.asarray(self.landmarks, jnp.int32),
+            landmarks=jnp.asarray(self.landmarks, jnp.int32).reshape(-1, 2),
             margin=margin,
             memory=as_arrays(self.memory) if declared is None else updated(declared, self.memory),
             has_marks=self.params.has_marks,

@@ -19,7 +19,16 @@ from voxgym.core import draws
 from voxgym.core.kernels import kernel_result
 from voxgym.core.platforms import stored
 from voxgym.envs.gridworld.actions import ACTION_NAMES, Actions, Move, act
-from voxgym.envs.gridworld.cells import EMPTY, LAVA, OPEN_DOOR, is_target, kind_of, look_of
+from voxgym.envs.gridworld.cells import (
+    EMPTY,
+    GOAL,
+    LAVA,
+    OPEN_DOOR,
+    holds_target,
+    is_target,
+    kind_of,
+    look_of,
+)
 from voxgym.envs.gridworld.kinds import NO_KINDS, Effect, Kinds
 from voxgym.envs.gridworld.memory import Memory, updated
 from voxgym.envs.gridworld.obstacles import wander
@@ -90,9 +99,8 @@ class Rules(ABC):
 
     def step(self, key: Array, state: GridState, action: Array) -> tuple[Move, Verdict]:
         """Plays an action and judges it. The move's state holds the memory that the verdict leaves."""
-        move = self.play(key, state, action)
-        if move.state.memory is not state.memory:
-            move = move._replace(state=move.state.replace(memory=updated(state.memory, move.state.memory)))
+        move = self.play(key, _lent(state), action)
+        move = move._replace(state=_in_form_of(state, move.state))
         for code, kind in self.kinds.items():
             if kind.on_enter is not None:
                 move = _affected(key, move, kind.on_enter, look_of(move.entered) == code)
@@ -100,23 +108,33 @@ class Rules(ABC):
                 toggled = (move.action == Actions.toggle) & (look_of(move.ahead) == code)
                 move = _affected(key, move, kind.on_toggle, toggled)
         verdict = self.judge(move)
-        if verdict.memory is not None:
-            move = move._replace(state=move.state.with_memory(verdict.memory))
-        return move, verdict
+        if not isinstance(verdict, Verdict):
+            raise ValueError(f"judge must return a Verdict, not {type(verdict).__name__}")
+        after = _in_form_of(state, move.state)
+        return move._replace(
+            state=after if verdict.memory is None else after.with_memory(verdict.memory)
+        ), verdict
+
+
+def _lent(state: GridState) -> GridState:
+    """A copy for a task's own code, which may assign to the entries of its memory."""
+    return jax.tree.map(lambda leaf: leaf, state)
+
+
+def _in_form_of(before: GridState, after: GridState) -> GridState:
+    """`after` in the dtypes of `before`, though a task may have put Python numbers and tuples in it."""
+    after = after.replace(memory=updated(before.memory, after.memory))
+    return jax.tree.map(lambda old, new: old if new is old else jnp.asarray(new, old.dtype), before, after)
 
 
 def _affected(key: Array, move: Move, effect: Effect, happens: Array) -> Move:
     """The move with the effect applied, if it happens. At most one does in a step, so they share a key."""
-    before, after = move.state, effect(draws.subkey(key, _EFFECTS_KEY), move)
+    before = move.state
+    after = effect(draws.subkey(key, _EFFECTS_KEY), move._replace(state=_lent(before)))
     if not isinstance(after, GridState):
         raise ValueError(f"on_enter and on_toggle must return a state, not {type(after).__name__}")
-
-    def chosen(old: Array, new: ArrayLike) -> Array:
-        return old if new is old else jnp.where(happens, jnp.asarray(new, old.dtype), old)
-
-    if after.memory is not before.memory:
-        after = after.replace(memory=updated(before.memory, after.memory))
-    state = jax.tree.map(chosen, before, after)
+    after = _in_form_of(before, after)
+    state = jax.tree.map(lambda old, new: old if new is old else jnp.where(happens, new, old), before, after)
     return move._replace(state=state, ahead_after=state.cell_at(move.ahead_pos))
 
 
@@ -124,7 +142,11 @@ class Reach(Rules):
     """Step onto a target."""
 
     def judge(self, move: Move) -> Verdict:
-        return Verdict(won=is_target(move.entered))
+        won, state = is_target(move.entered), move.state
+        if self.kinds:  # Their effects can add a goal square after the layout's have been marked.
+            things = jnp.append(state.cells, state.carrying)
+            won |= (kind_of(move.entered) == GOAL) & ~holds_target(things, state.has_marks).any()
+        return Verdict(won)
 
 
 class PickUp(Rules):

@@ -101,7 +101,10 @@ function GridGoal({ task }) {
       goal: to,
       target: namesOf(goals[to].target_kinds).includes(task.target) ? task.target : undefined,
       landmarks: goals[to].landmark_kinds.length ? task.landmarks : undefined,
+      ...(goal === "instruction" && { strict: undefined, done_actions: undefined }),
     });
+  const flag = (label, field) =>
+    html`<${Check} label=${label} value=${task[field]} onChange=${(on) => setTask({ [field]: on || undefined })} />`;
   const landmarks = task.landmarks ?? [];
   const landmark = (_, at) => {
     const set = (name) =>
@@ -120,6 +123,7 @@ function GridGoal({ task }) {
     <${TaskChoice} field="goal" value=${goal} options=${Object.keys(goals)} onChange=${setGoal} />
     ${needs.target_kinds.length > 0 && html`<${TaskChoice} field="target" options=${namesOf(needs.target_kinds)} none="default" />`}
     ${Array.from({ length: Math.max(needs.landmark_count ?? landmarks.length + 1, landmarks.length) }, landmark)}
+    ${goal === "instruction" && [flag("Strict", "strict"), flag("Confirm with done", "done_actions")]}
   `;
 }
 

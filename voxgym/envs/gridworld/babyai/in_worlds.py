@@ -56,6 +56,14 @@ class CompiledInstruction(NamedTuple):
         level.mission, level.cells = mission, jnp.where(as_mask(self.own_cells), level.cells, unmarked)
 
 
+def without_padding(state: GridState, own_cells: NDArray[np.bool_]) -> GridState:
+    """The state less the walls that a set added, which "a grey object" would name in an exported world."""
+    if not own_cells.any() or (np.asarray(state.cells)[~own_cells] != cells.GREY_WALL).any():
+        return state  # The set has changed since the episode began.
+    height, width = np.argwhere(own_cells)[-1] + 1 + 2 * state.margin
+    return state.replace(padded_cells=np.asarray(state.padded_cells)[:height, :width])
+
+
 def export(state: GridState, task: Task) -> EvoWorld:
     """The level as a world whose task is `task`, with the settings of the verifier added."""
     progress, clauses = Progress(*map(np.asarray, state.memory)), instruction_of(task).clauses

@@ -9,7 +9,7 @@ from scipy import ndimage
 
 from voxgym.envs.gridworld import cells
 from voxgym.envs.gridworld.babyai.clauses import MAX_CLAUSES
-from voxgym.envs.gridworld.babyai.verifier import has_instruction
+from voxgym.envs.gridworld.babyai.verifier import Progress, has_instruction
 from voxgym.envs.gridworld.export import Snapshot
 from voxgym.envs.gridworld.rules import Rules
 from voxgym.envs.gridworld.state import GridState
@@ -26,11 +26,8 @@ def is_out_of_reach(level: Snapshot, state: GridState, rules: Rules) -> bool:
     touched = ndimage.binary_dilation(region)
 
     if has_instruction(state):
-        progress = jax.device_get(state.memory)
-        things = np.append(np.asarray(state.cells)[touched], state.carrying)
-        needed_marks = progress.unfinished | (progress.unfinished & progress.put) << MAX_CLAUSES
-        return (
-            bool(needed_marks & ~np.bitwise_or.reduce(cells.marks_of(things))) and not progress.ghosts.any()
+        return lacks_a_thing(
+            jax.device_get(state.memory), np.asarray(state.cells)[touched], int(state.carrying)
         )
     if rules.goal in ("match", "open_in_order"):
         needed = level.landmarks[:1] if rules.goal == "match" else level.landmarks[:2]
@@ -41,6 +38,14 @@ def is_out_of_reach(level: Snapshot, state: GridState, rules: Rules) -> bool:
     return not any(
         cells.is_target(things).any() for things in (carried, *(layer[within] for layer in layers))
     )
+
+
+def lacks_a_thing(progress: Progress, things: NDArray[Any], load: int) -> bool:
+    """Whether a clause that remains names none of these cells, nor the load."""
+    marks = np.bitwise_or.reduce(cells.marks_of(np.append(things, things.dtype.type(load))))
+    needed = progress.unfinished | (progress.unfinished & progress.put) << MAX_CLAUSES
+    # A thing that has gone can still be gone to, until the next `drop`.
+    return bool(needed & ~marks & ~(progress.go_to * progress.ghosts.any()))
 
 
 def _region(level: Snapshot, layers: list[NDArray[Any]], carried: NDArray[Any]) -> NDArray[np.bool_]:

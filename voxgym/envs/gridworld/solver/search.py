@@ -31,6 +31,7 @@ from voxgym.envs.gridworld.env import GridEnv
 from voxgym.envs.gridworld.memory import Memory
 from voxgym.envs.gridworld.rules import terminates
 from voxgym.envs.gridworld.solver.memories import Packer
+from voxgym.envs.gridworld.solver.reachability import lacks_a_thing
 from voxgym.envs.gridworld.solver.walking import Walks
 from voxgym.envs.gridworld.state import GridParams, GridState
 from voxgym.grid import coordinates_from_idx, idx_from_coordinates
@@ -103,6 +104,8 @@ class Search:
             if tier == _NOVEL and now.steps == self._fewest_steps.get(identity):
                 continue
             self._fewest_steps[identity] = now.steps
+            if self._is_hopeless(now):
+                continue
             walks = self._walks(now)
             if tier == _NOVEL and (later := self._tier(now, walks)) != _NOVEL:
                 self._wait(later, now)
@@ -119,6 +122,12 @@ class Search:
     def _unfinished(self, situation: _Situation) -> int:
         """The set of clauses that remain, if there is an instruction."""
         return int(self._packer.unpack(situation.memory).unfinished) if self._has_instruction else 0
+
+    def _is_hopeless(self, now: _Situation) -> bool:
+        """Whether a box that the instruction needs is gone. With few clauses left, it would go first."""
+        return self._has_instruction and lacks_a_thing(
+            self._packer.unpack(now.memory), now.cells, now.carrying
+        )
 
     def _spend(self, situation: _Situation) -> None:
         if self._effort <= 0:
@@ -154,7 +163,9 @@ class Search:
         progress = np.count_nonzero(kinds == cells.OPEN_DOOR) - np.count_nonzero(kinds == cells.BOX)
         tier = _FAMILIAR
         stage = now.carrying, self._unfinished(now) if self._has_instruction else now.memory
-        for rank, context in ((_NOVEL_FOR_ITS_PROGRESS, (stage, progress)), (_NOVEL, stage)):
+        # A cell that the agent reached by shutting itself in is still new when it is reached from outside.
+        freedom = len(reached).bit_length()
+        for rank, context in ((_NOVEL_FOR_ITS_PROGRESS, (stage, progress, freedom)), (_NOVEL, stage)):
             if not features <= self._met[context]:
                 self._met[context] |= features
                 tier = rank

@@ -5,14 +5,15 @@ from functools import cached_property
 from typing import Any, Self, cast
 
 import jax.numpy as jnp
+import numpy as np
 from jax import Array
 from jax.typing import ArrayLike
 
 from voxgym.core import checks, draws
 from voxgym.envs import keywords, spaces
 from voxgym.envs.base import Info
-from voxgym.envs.gridworld.babyai.in_worlds import CompiledInstruction
-from voxgym.envs.gridworld.babyai.verifier import Follow
+from voxgym.envs.gridworld.babyai.in_worlds import CompiledInstruction, without_padding
+from voxgym.envs.gridworld.babyai.verifier import Follow, has_instruction
 from voxgym.envs.gridworld.compiler import compile_gridworld
 from voxgym.envs.gridworld.env import GridEnv
 from voxgym.envs.gridworld.level import Level
@@ -92,6 +93,12 @@ class GridWorld(GridEnv):
 
     def action_space(self, params: GridParams | None = None) -> spaces.Discrete:
         return spaces.Discrete(_RULES[cast(WorldSet, self.params_or_default(params)).goals[0]].num_actions)
+
+    def to_world(self, state: GridState, params: GridParams | None = None) -> EvoWorld:
+        instructions = cast(WorldSet, self.params_or_default(params)).instructions
+        if instructions is not None and np.ndim(state.agent_dir) == 0 and has_instruction(state):
+            state = without_padding(state, instructions.own_cells[cast(WorldSetState, state).world_index])
+        return super().to_world(state, params)
 
     def _stack(self, world: Any, like: WorldSet | None) -> WorldSet:
         is_set = isinstance(world, list | tuple)
