@@ -162,10 +162,12 @@ class Search:
         kinds = cells.kind_of(now.cells)
         progress = np.count_nonzero(kinds == cells.OPEN_DOOR) - np.count_nonzero(kinds == cells.BOX)
         tier = _FAMILIAR
-        stage = now.carrying, self._unfinished(now) if self._has_instruction else now.memory
-        # A cell that the agent reached by shutting itself in is still new when it is reached from outside.
-        freedom = len(reached).bit_length()
-        for rank, context in ((_NOVEL_FOR_ITS_PROGRESS, (stage, progress, freedom)), (_NOVEL, stage)):
+        stage = (
+            (_use_of_load(now), self._unfinished(now))
+            if self._has_instruction
+            else (now.carrying, now.memory)
+        )
+        for rank, context in ((_NOVEL_FOR_ITS_PROGRESS, (stage, progress)), (_NOVEL, stage)):
             if not features <= self._met[context]:
                 self._met[context] |= features
                 tier = rank
@@ -250,6 +252,14 @@ def _written(situation: _Situation) -> _Situation:
     things = situation.cells.copy()
     things.flat[situation.change[0]] = situation.change[1]
     return situation._replace(cells=things, change=None)
+
+
+def _use_of_load(now: _Situation) -> int:
+    """The load, or `BALL` for all that an instruction has no use for, since they are only in the way."""
+    load = np.array(now.carrying, now.cells.dtype)
+    unlocked = cells.cell(cells.LOCKED_DOOR, cells.color_of(now.carrying))
+    unlocks = cells.kind_of(load) == cells.KEY and (cells.look_of(now.cells) == unlocked).any()
+    return now.carrying if load == cells.EMPTY or cells.marks_of(load) or unlocks else cells.BALL
 
 
 def _identity(situation: _Situation) -> Hashable:
