@@ -16,7 +16,7 @@ import traceback
 from collections.abc import Callable
 from functools import cache
 from multiprocessing.connection import Connection
-from typing import Any, TypeVar
+from typing import Any
 
 import jax
 import numpy as np
@@ -24,8 +24,6 @@ from gymnasium.vector.utils import CloudpickleWrapper
 
 from voxgym.core import jax_internals
 from voxgym.core.settings import outside_any_mesh, own_settings
-
-T = TypeVar("T")
 
 SPAWN_ADVICE = 'start the workers with context="spawn", or with multiprocessing.get_context("spawn")'
 
@@ -39,7 +37,7 @@ _SETTINGS = ("jax_enable_x64", "jax_threefry_partitionable", "jax_compilation_ca
 _SERVE = "import sys; sys.path[:] = sys.argv[2:]; from voxgym.adapters.forks import serve; serve()"
 
 
-def on_host(function: Callable[..., T], *arguments: Any) -> T:
+def on_host[T](function: Callable[..., T], *arguments: Any) -> T:
     """Calls a function that uses JAX, on the CPU, and returns its result with NumPy's arrays for JAX's."""
     result: T
     if generation:
@@ -69,7 +67,7 @@ class StandIn:
                 start_new_session=True,  # Ctrl-C is for the worker to handle.
             )
 
-    def call(self, function: Callable[..., T], *arguments: Any, by_value: bool = False) -> T:
+    def call[T](self, function: Callable[..., T], *arguments: Any, by_value: bool = False) -> T:
         """`by_value` is slower, but can send a class that was defined in a script or a notebook."""
         request: Any = (function, arguments)
         message = pickle.dumps((os.getcwd(), CloudpickleWrapper(request) if by_value else request))  # noqa: PTH109

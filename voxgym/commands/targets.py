@@ -3,17 +3,15 @@
 import ast
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
 from voxgym import registry
 from voxgym.worlds.playable import open_world
 
-Command = TypeVar("Command", bound=Callable[..., Any])
 
-
-def takes_target(command: Command) -> Command:
+def takes_target[Command: Callable[..., Any]](command: Command) -> Command:
     """Adds the parameters `target`, `options` and `seed`."""
     command = click.option("--seed", type=click.IntRange(0), default=0, show_default=True)(command)
     keyword = "A keyword of the task, such as size=12. May be repeated."

@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import jax
 import jax.numpy as jnp
@@ -26,15 +26,13 @@ Flags = NDArray[np.bool_]
 TINY = 1e-20
 """Added to a squared length, it keeps values and gradients finite for the empty springs that pad a body."""
 
-Function = TypeVar("Function", bound=Callable[..., Any])
-
 
 def namespace(*trees: Any) -> Any:
     """`jax.numpy` if there is a JAX array among the arguments, else `numpy`."""
     return jnp if any(isinstance(leaf, jax.Array) for leaf in jax.tree.leaves(trees)) else np
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Makes a function read its arguments from memory and write its results there.
 
     Left alone, XLA on CPU repeats a stage inside each loop that reads it, which makes the springs fifty
@@ -53,7 +51,7 @@ def kernel(function: Function) -> Function:
     return cast(Function, dispatch)
 
 
-def elementwise(function: Function) -> Function:
+def elementwise[Function: Callable[..., Any]](function: Function) -> Function:
     """A `kernel` whose arrays all have one shape. It is one long loop, however few the worlds."""
     flat = kernel(function)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from itertools import accumulate
-from typing import NamedTuple, Self, TypeVar
+from typing import NamedTuple, Self
 
 import jax
 import jax.numpy as jnp
@@ -13,8 +13,6 @@ from jax.typing import ArrayLike
 from voxgym.core.arrays import kernel, quotient_and_rest, take, total
 from voxgym.core.draws import BLOCK, in_blocks
 from voxgym.core.platforms import Schedule, scheduled, stored
-
-Carry = TypeVar("Carry")
 
 _MOST_ROOTS = 32
 _CPU_FAN = 8
@@ -77,7 +75,9 @@ class BitSet(NamedTuple):
         word, bit = self.find(rank)
         return word * BLOCK + bit
 
-    def fold(self, add: Callable[[Carry, Array, Array, Array], Carry], start: Carry, chunk: int) -> Carry:
+    def fold[Carry](
+        self, add: Callable[[Carry, Array, Array, Array], Carry], start: Carry, chunk: int
+    ) -> Carry:
         """Calls `add(so_far, words, bits, real)` on about `chunk` bits at a time, until none is left."""
         chunk = 16 * max(1, round(chunk / 16))
 

@@ -3,16 +3,13 @@
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
-from typing import Generic, TypeVar
 from weakref import WeakValueDictionary
-
-Value = TypeVar("Value")
 
 MOST_RECENT = 16
 """A soft-body program takes under 1,000 memory maps, and Linux gives a process 65,530."""
 
 
-class SharedCache(Generic[Value]):
+class SharedCache[Value]:
     """Keeps the most recent values alive, and finds older ones for as long as something else holds them.
 
     So any number of envs can be played side by side with one compilation each, and any number in turn in

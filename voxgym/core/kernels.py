@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -12,14 +12,10 @@ from voxgym.core.jaxprs import inner_jaxprs
 from voxgym.core.platforms import Schedule, scheduled
 from voxgym.core.tracing import typed_jit
 
-Carry = TypeVar("Carry")
-Item = TypeVar("Item")
-Output = TypeVar("Output")
-
 _MOST_UNROLLED = 16
 
 
-def short_scan(
+def short_scan[Carry, Item, Output](
     body: Callable[[Carry, Item], tuple[Carry, Output]],
     first: Carry,
     items: Item,
@@ -38,7 +34,7 @@ def short_scan(
 
 
 @typed_jit(inline=True)
-def kernel_result(arrays: Output) -> Output:
+def kernel_result[Output](arrays: Output) -> Output:
     """Ends an accelerator's kernel here, so that later kernels read these arrays and do not recompute them.
 
     It does nothing on a CPU, whose counterpart is `platforms.stored`.

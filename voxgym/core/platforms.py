@@ -9,7 +9,7 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from enum import Enum
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -18,8 +18,6 @@ from jax import lax
 from voxgym.core.jax_internals import by_platform
 from voxgym.core.settings import own_settings
 from voxgym.core.tracing import typed_jit
-
-Tree = TypeVar("Tree")
 
 
 class Schedule(Enum):
@@ -30,7 +28,7 @@ class Schedule(Enum):
 _forced = jax.make_user_context(None)
 
 
-def scheduled(function: Callable[[Schedule], Tree]) -> Tree:
+def scheduled[Tree](function: Callable[[Schedule], Tree]) -> Tree:
     """`function(schedule)`, with the schedule of the platform that the program is compiled for.
 
     Both schedules are traced, and must give the same shapes. Only one is compiled.
@@ -67,7 +65,7 @@ def use_schedule(schedule: Schedule) -> AbstractContextManager[None]:
     return context
 
 
-def computed(function: Callable[[], Tree]) -> Tree:
+def computed[Tree](function: Callable[[], Tree]) -> Tree:
     """The result of `function`, which a CPU computes once and keeps in memory.
 
     XLA copies cheap-looking work into each loop that reads its result, which repeats the work and can
@@ -85,6 +83,6 @@ def computed(function: Callable[[], Tree]) -> Tree:
 
 
 @typed_jit(inline=True)
-def stored(arrays: Tree) -> Tree:
+def stored[Tree](arrays: Tree) -> Tree:
     """`computed`, for values at hand. It can cost a copy."""
     return computed(lambda: arrays)

@@ -2,25 +2,22 @@
 
 import dataclasses
 from collections.abc import Callable, Iterable
-from typing import Any, ParamSpec, Self, TypeVar, dataclass_transform
+from typing import Any, Self, dataclass_transform
 
 import jax
 import numpy as np
 from jax.tree_util import GetAttrKey
 
-T = TypeVar("T")
-Arguments = ParamSpec("Arguments")
-
 MAY_BE_EMPTY = {"may_be_empty": True}
 
 
-def typed_jit(**options: Any) -> Callable[[Callable[Arguments, T]], Callable[Arguments, T]]:
+def typed_jit[**Arguments, T](**options: Any) -> Callable[[Callable[Arguments, T]], Callable[Arguments, T]]:
     """`jax.jit`, which also saves tracing a function twice, with the signature kept for type checkers."""
     return lambda function: jax.jit(function, **options)
 
 
 @dataclass_transform(frozen_default=True, field_specifiers=(dataclasses.field,))
-def pytree(cls: type[T]) -> type[T]:
+def pytree[T](cls: type[T]) -> type[T]:
     """Makes a class a frozen dataclass that JAX can carry.
 
     A field with `metadata={"static": True}` is part of the structure, and not a leaf. So is one with

@@ -7,7 +7,7 @@ accelerator can afford it up to a point, and gains a step that never makes the h
 
 from collections.abc import Callable
 from functools import partial, singledispatch
-from typing import Any, TypeVar
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -18,7 +18,6 @@ from voxgym.core.bitset import BitSet
 from voxgym.core.kernels import work
 from voxgym.core.platforms import Schedule, scheduled
 
-StateT = TypeVar("StateT")
 Tree = Any
 
 _SMALLEST_CHUNK = 8
@@ -30,7 +29,7 @@ _MOST_WORK_TO_START_ALL = 2**30
 _CPU_CHUNKS_IN_AN_ACCELERATOR_CHUNK = 4
 
 
-def restart_where(
+def restart_where[StateT](
     finished: Array, state: StateT, start: Callable[..., StateT], *inputs: Tree, chunk_share: float
 ) -> StateT:
     """`start(*inputs)` if `finished`, else `state`. Reverse-mode gradients cannot pass through it.
@@ -69,7 +68,7 @@ def restart_where(
     return restarted
 
 
-def select(old: StateT, new: StateT, condition: Array) -> StateT:
+def select[StateT](old: StateT, new: StateT, condition: Array) -> StateT:
     """`new` if `condition`, else `old`."""
     chosen: StateT = jax.tree.map(partial(lax.select, condition), new, old)
     return chosen

@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, ClassVar, Generic, Self, TypeVar, dataclass_transform
+from typing import Any, ClassVar, Self, dataclass_transform
 
 import jax
 import jax.numpy as jnp
@@ -27,7 +27,6 @@ MAX_ENVS = 2**24
 
 _NOT_COPIED = ("program", "_cache_key", "_last_functions")
 
-T = TypeVar("T")
 Observation = Any
 Info = dict[str, Any]
 
@@ -46,7 +45,7 @@ class Params(Record):
     max_steps_in_episode: int
 
 
-def same_shapes(params: T, like: T) -> T:
+def same_shapes[T](params: T, like: T) -> T:
     """Returns `params`, if it can take the place of `like` in a compiled program."""
     shapes, needed = (
         (jax.tree.structure(tree), list(map(np.shape, jax.tree.leaves(tree)))) for tree in (params, like)
@@ -56,12 +55,8 @@ def same_shapes(params: T, like: T) -> T:
     return params
 
 
-StateT = TypeVar("StateT", bound=State)
-ParamsT = TypeVar("ParamsT", bound=Params)
-
-
 @dataclass_transform(frozen_default=True, kw_only_default=True, field_specifiers=(dataclasses.field,))
-class Environment(ABC, Generic[StateT, ParamsT]):
+class Environment[StateT: State, ParamsT: Params](ABC):
     """Pure functions that play one world. Batch them with `jax.vmap`.
 
     Every subclass is a frozen dataclass whose fields are its keywords, so equal environments share their

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar
 
 import jax
 import jax.numpy as jnp
@@ -10,8 +10,6 @@ import numpy as np
 from jax import Array
 from jax.typing import ArrayLike
 from numpy.typing import NDArray
-
-Action = TypeVar("Action", Array, NDArray[Any])
 
 
 @dataclass(frozen=True)
@@ -80,7 +78,7 @@ class Dict:
 Space = Discrete | Box | Dict
 
 
-def shaped_action(action: Action, shape: tuple[int, ...]) -> Action:
+def shaped_action[Action: (Array, NDArray[Any])](action: Action, shape: tuple[int, ...]) -> Action:
     """The action in a space's shape. As in MiniGrid and Evolution Gym, axes of length 1 do not matter."""
     if action.shape == shape:
         return action

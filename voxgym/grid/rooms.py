@@ -5,7 +5,7 @@ row `i` and column `j`. In `RoomsGrid` it counts the floor alone.
 """
 
 from dataclasses import dataclass, field
-from typing import Self, TypeVar
+from typing import Self
 
 import jax
 import jax.numpy as jnp
@@ -15,8 +15,6 @@ from jax.typing import ArrayLike
 from voxgym.core.draws import random_int
 from voxgym.grid.geometry import EAST, NORTH, SOUTH, WEST, coordinates, position_of
 from voxgym.grid.maps import FLOOR, WALL, open_wall
-
-Index = TypeVar("Index", int, Array)
 
 
 def room_grid_dims(room_size: int, num_rows: int, num_cols: int) -> tuple[int, int]:
@@ -31,25 +29,29 @@ def room_grid(room_size: int, num_rows: int, num_cols: int) -> Array:
     return _sealed_rooms(room_grid_dims(room_size, num_rows, num_cols), (room_size - 2, room_size - 2))
 
 
-def room_top_left(room_size: int, i: Index, j: Index) -> tuple[Index, Index]:
+def room_top_left[Index: (int, Array)](room_size: int, i: Index, j: Index) -> tuple[Index, Index]:
     """The corner of the room's walls."""
     return i * (room_size - 1), j * (room_size - 1)
 
 
-def room_interior_bounds(room_size: int, i: Index, j: Index) -> tuple[Index, Index, Index, Index]:
+def room_interior_bounds[Index: (int, Array)](
+    room_size: int, i: Index, j: Index
+) -> tuple[Index, Index, Index, Index]:
     """The room's floor as inclusive `(row_min, col_min, row_max, col_max)`."""
     top, left = room_top_left(room_size, i, j)
     return top + 1, left + 1, top + room_size - 2, left + room_size - 2
 
 
-def room_mask(grid: ArrayLike, room_size: int, i: Index, j: Index) -> Array:
+def room_mask[Index: (int, Array)](grid: ArrayLike, room_size: int, i: Index, j: Index) -> Array:
     """`bool[H, W]`, true on the room's floor."""
     row_min, col_min, row_max, col_max = room_interior_bounds(room_size, i, j)
     rows, cols = coordinates(grid)
     return (row_min <= rows) & (rows <= row_max) & (col_min <= cols) & (cols <= col_max)
 
 
-def room_grid_door_position(key: Array, room_size: int, i: Index, j: Index, side: int) -> Array:
+def room_grid_door_position[Index: (int, Array)](
+    key: Array, room_size: int, i: Index, j: Index, side: int
+) -> Array:
     """A uniform position on one of the room's walls, corners aside. `side` is a static direction."""
     corner = position_of(*room_top_left(room_size, i, j))
     return corner + _on_wall(key, (room_size - 2, room_size - 2), side)

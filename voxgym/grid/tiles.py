@@ -12,7 +12,7 @@ GRID_LINE_WIDTH = 0.031
 
 def apply_minigrid_opacity(image: ArrayLike, opacity: ArrayLike = 0.7) -> Array:
     """The `u8` image laid over white, which is how MiniGrid highlights what the agent sees."""
-    return (255 - opacity * (255 - jnp.asarray(image, jnp.float32))).astype(jnp.uint8)
+    return (255 - (255 - jnp.asarray(image, jnp.float32)) * opacity).astype(jnp.uint8)
 
 
 def draw_grid_lines(

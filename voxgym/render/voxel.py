@@ -64,7 +64,7 @@ def draw_text(scene: Scene, motion: Motion, action: ArrayLike) -> str:
 def draw_world(world: EvoWorld, cell_size: int = 16) -> Picture:
     """A whole world as its file has it, slopes included. It needs no robot, and compiles nothing."""
     extent = np.array([world.grid_width, world.grid_height])
-    width, height = ((extent + 2) * max(1, min(cell_size, _LONGEST_SIDE // extent.max()))).tolist()
+    width, height = ((extent + 2) * max(1, min(cell_size, _LONGEST_SIDE // int(extent.max())))).tolist()
     layers = [_cells(obj.positions.T, obj.types) for obj in world.objects.values()]
     return _paint(layers, Camera(extent / 2, world.grid_height + 2), (width, height), plane=0)
 

@@ -4,7 +4,7 @@ A box keeps its content in the bytes above its own, so a world with full boxes h
 opening a box is a shift. These functions take Python integers and arrays alike.
 """
 
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from jax import Array
@@ -12,8 +12,6 @@ from numpy.typing import NDArray
 
 from voxgym.worlds import COLORS, DIRECTIONS, DOOR_STATES, Entity
 
-Cells = TypeVar("Cells", int, Array, NDArray[Any])
-Arrays = TypeVar("Arrays", Array, NDArray[Any])
 Cell = int | Array
 
 # MiniGrid's object indices, then the two kinds that its images tell from an open door by a state.
@@ -46,12 +44,12 @@ def cell(kind: Cell, color: Cell = RED) -> Any:
     return kind | color << 4
 
 
-def kind_of(cells: Cells) -> Cells:
+def kind_of[Cells: (int, Array, NDArray[Any])](cells: Cells) -> Cells:
     kinds: Cells = cells & KIND_BITS
     return kinds
 
 
-def color_of(cells: Cells) -> Cells:
+def color_of[Cells: (int, Array, NDArray[Any])](cells: Cells) -> Cells:
     colors: Cells = cells >> 4 & 7
     return colors
 
@@ -60,12 +58,12 @@ def with_kind(cells: Array, kind: int) -> Array:
     return cells >> 4 << 4 | kind
 
 
-def is_target(cells: Arrays) -> Arrays:
+def is_target[Arrays: (Array, NDArray[Any])](cells: Arrays) -> Arrays:
     marked: Arrays = cells & TARGET != 0
     return marked
 
 
-def is_any(cells: Arrays, *kinds: int) -> Arrays:
+def is_any[Arrays: (Array, NDArray[Any])](cells: Arrays, *kinds: int) -> Arrays:
     """Whether each cell is of one of the kinds."""
     kind = kind_of(cells)
     found: Arrays = kind == kinds[0]
@@ -74,15 +72,15 @@ def is_any(cells: Arrays, *kinds: int) -> Arrays:
     return found
 
 
-def is_walkable(cells: Arrays) -> Arrays:
+def is_walkable[Arrays: (Array, NDArray[Any])](cells: Arrays) -> Arrays:
     return is_any(cells, EMPTY, FLOOR, OPEN_DOOR, GOAL, LAVA)
 
 
-def is_carriable(cells: Arrays) -> Arrays:
+def is_carriable[Arrays: (Array, NDArray[Any])](cells: Arrays) -> Arrays:
     return is_any(cells, KEY, BALL, BOX)
 
 
-def is_opaque(cells: Arrays) -> Arrays:
+def is_opaque[Arrays: (Array, NDArray[Any])](cells: Arrays) -> Arrays:
     return is_any(cells, WALL, CLOSED_DOOR, LOCKED_DOOR)
 
 

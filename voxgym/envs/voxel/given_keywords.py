@@ -1,7 +1,7 @@
 """What a user's task sees of its own keywords under `jit`, where equal tasks share one compiled program."""
 
 import dataclasses
-from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import jax
 import numpy as np
@@ -11,8 +11,6 @@ from voxgym.softbody import Physics
 
 if TYPE_CHECKING:
     from voxgym.envs.voxel.env import VoxelEnv
-
-Task = TypeVar("Task", bound="VoxelEnv")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -30,7 +28,7 @@ class _Compiled:
     __array__ = __getitem__ = __iter__ = __len__ = _refuse
 
 
-def keep_keywords(env: Task) -> Task:
+def keep_keywords[Task: "VoxelEnv"](env: Task) -> Task:
     """A twin with the given `physics` and `max_steps`, and the same spaces, that can key a program."""
     params = env.default_params
     given: dict[str, Any] = {

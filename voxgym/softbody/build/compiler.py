@@ -92,7 +92,7 @@ def with_rigid_rounds(scene: Scene, count: int) -> Scene:
 
 def size_of(shapes: Sequence[Shape]) -> Size:
     """The smallest that fits each of them."""
-    rows, cols = np.max([shape.types.shape for shape in shapes], axis=0).tolist()
+    rows, cols = (max(shape.types.shape[axis] for shape in shapes) for axis in range(2))
     return Size(rows, cols, any(shape.has_cut_link for shape in shapes))
 
 
