@@ -24,13 +24,16 @@ from voxgym.envs.gridworld.memory import as_arrays, updated
 from voxgym.envs.gridworld.rules import Reach, Rules, Verdict
 from voxgym.registry import REGISTRY
 
+FIXTURES = Path(__file__).parent / "fixtures"
+
+
+def take_gem(key, move):
+    move.state.memory["gems"] += 1  # In place, as people write it. It must count only on a gem.
+    return move.state.with_cell(move.ahead_pos, EMPTY)
+
+
 KINDS = Kinds(
-    Kind(
-        "gem",
-        "blue",
-        walkable=True,
-        on_enter=lambda key, move: move.state.with_cell(move.ahead_pos, EMPTY).with_memory({"gems": 1}),
-    ),
+    Kind("gem", "blue", walkable=True, on_enter=take_gem),
     Kind("crate", "blue", look="#. ..", symbol="%", opaque=True, carriable=True),
     Kind("lever", "red", on_toggle=lambda key, move: move.state.with_cell((1, 5), cell(KEY))),
 )
@@ -58,8 +61,8 @@ class Mine(GridEnv):
 
     def layout(self, level):
         level.agent_pos, level.agent_dir = (1, 1), 0
-        for col, thing in enumerate(KINDS.cells, start=2):
-            level.put((1, col), thing)
+        level.place_each([GEM, CRATE, LEVER], [(1, col, 1, col) for col in (2, 3, 4)])
+        level.mission = "pull the lever"
         level.put((0, 1), GREY_WALL | cells.TARGET)  # The solver tries `done` only beside a target.
 
 
@@ -99,6 +102,7 @@ def test_new_kinds_act_and_pay_as_declared():
     env, obs = started(observation="text", render_mode="ansi")
     assert obs["image"][3, :, 0].tolist() == [0, 0, 0, 0, 12, 11, 1]  # The crate hides the lever.
     assert "a blue crate 2 steps forward\na blue gem 1 step forward" in obs["text"]["long_term_context"]
+    assert obs["mission"] == "pull the lever"
     assert all(symbol in env.render() for symbol in "g%l")
     assert [env.step("go forward")[1] for _ in range(2)] == [1.75, -0.25]
     assert (env.agent_pos, env.grid.get(2, 1), env.state.memory["gems"]) == ((2, 1), None, 1)
@@ -135,6 +139,8 @@ def test_new_kinds_show_in_every_image():
     crate = images["rgb_full"][8:16, 24:32]
     assert (crate[2, 2].tolist(), crate[6, 6].tolist()) == ([0, 0, 255], [0, 0, 0])
     assert images["rgb_partial"][44, 28, 2] == 255  # the middle of the gem
+    tokens = Mine(observation="text").get_obs(state)["text"]["long_term_context"]
+    assert not cells.is_target(tokens).any()  # The marked wall is in view, and must look like any other.
 
 
 def test_memory_survives_saving_and_pickling(tmp_path):
@@ -146,6 +152,9 @@ def test_memory_survives_saving_and_pickling(tmp_path):
     for state in (other.state, pickle.loads(pickle.dumps(env)).state):
         jax.tree.map(lambda a, b: np.testing.assert_array_equal(a, b, strict=True), state, env.state)
     assert other.step("done")[2]
+
+    other.load_episode(FIXTURES / "episode-v2-own-task.json")
+    jax.tree.map(lambda a, b: np.testing.assert_array_equal(a, b, strict=True), other.state, env.state)
 
     record = json.loads(path.read_text())
     for memory, cause in (({}, "memory holds"), (record["memory"] | {"toggled": [1, 2]}, "toggled must be")):
@@ -178,6 +187,39 @@ def test_memory_keeps_its_declared_form(changes, cause):
 def test_a_bad_kind_or_size_is_refused(make, cause):
     with pytest.raises(ValueError, match=cause):
         make()
+
+
+@pytest.mark.parametrize(
+    ("attributes", "cause"),
+    [
+        ({"rules": Mining}, "an instance of Rules"),
+        ({"rules": type("Listed", (Reach,), {"kinds": list(KINDS.members)})()}, r"must be Kinds\("),
+        ({"kinds": KINDS}, "set it on the task's rules"),
+    ],
+)
+def test_misplaced_rules_and_kinds_are_refused(attributes, cause):
+    with pytest.raises(ValueError, match=cause):
+        type("Slip", (Careless,), attributes)().compile_world()
+
+
+def test_a_goal_that_an_effect_adds_wins_unless_something_else_is_the_target():
+    class Reveal(Reach):
+        kinds = Kinds(Kind("sign", "red", on_toggle=lambda key, move: move.state.with_cell((1, 2), cell(GOAL))))
+
+        def play(self, key, state, action):
+            move = super().play(key, state, action)
+            return move._replace(state=move.state.replace(agent_pos=(1, 1), agent_dir=0))
+
+    @jax.jit
+    def wins(other):
+        level = Level(key := jax.random.key(0), shell("room", 5).with_full_boxes())
+        level.agent_pos, level.agent_dir = (1, 1), 0
+        level.put_each([(1, 2), (3, 3)], [Reveal.kinds.cells[0], other])
+        move = Reveal().step(key, level.to_state(margin=2), Actions.toggle)[0]
+        return Reveal().step(key, move.state, Actions.forward)[1].won
+
+    assert wins(cell(BOX))
+    assert not wins(cell(BOX) | cells.GREEN_GOAL << cells.CELL_BITS)
 
 
 def test_marks_travel_with_a_thing_and_never_come_out_of_a_box():

@@ -42,6 +42,7 @@ def test_the_spaces_are_gymnaxs():
 
 
 def test_the_five_value_form_through_gymnaxs_registry():
+    adapter.register(prefix="five-")  # Registering again replaces this.
     adapter.register(five_values=True, prefix="five-")
     env, params = gymnax.make(f"five-{ID}", max_steps=3)
     _, _, done, info = play(copy.deepcopy(env), params)
