@@ -165,9 +165,9 @@ def test_a_stored_world_and_an_episode_of_format_version_2_open(play):
     env = play(world)
     assert env.load_episode(FIXTURES / "episode-v2-instruction.json")["mission"] == SEQUENCE
     # The first two clauses are done, and the ball is in hand.
-    *before, last = endings(env, REST)
+    *before, last = endings(env, [1, 1, 2, 2, 1, 2, 0, 2, 2, 2, 0, 4, 6])
     assert before == [(0, False)] * len(before)
-    assert last == (pytest.approx(1 - 0.9 * TOTAL / 64), True)
+    assert last == (pytest.approx(1 - 0.9 * 31 / 64), True)
 
 
 def test_a_location_that_has_come_to_mean_other_things_is_not_exported(play):

@@ -204,7 +204,9 @@ def test_misplaced_rules_and_kinds_are_refused(attributes, cause):
 
 def test_a_goal_that_an_effect_adds_wins_unless_something_else_is_the_target():
     class Reveal(Reach):
-        kinds = Kinds(Kind("sign", "red", on_toggle=lambda key, move: move.state.with_cell((1, 2), cell(GOAL))))
+        kinds = Kinds(
+            Kind("sign", "red", on_toggle=lambda key, move: move.state.with_cell((1, 2), cell(GOAL)))
+        )
 
         def play(self, key, state, action):
             move = super().play(key, state, action)

@@ -12,7 +12,7 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 from PIL import Image
-from training_helpers import Treadmill, files_in, run
+from training_helpers import FIXTURES, Treadmill, files_in, run
 
 import voxgym
 from voxgym import parallel
@@ -200,12 +200,14 @@ def test_long_missions_are_read_in_order_by_an_encoder_that_is_saved(tmp_path):
     obs = jax.tree.map(lambda leaf: leaf[0, 0], learner.worlds.obs)
 
     def difference(agent):
-        one, other = (agent.perceive(obs | {"mission": mission}) for mission in params.mission)
+        one, other = (agent.perceive(obs | {"mission": mission}) for mission in jnp.asarray(params.mission))
         return abs(one - other).sum()
 
     gap, gradients = jax.jit(jax.value_and_grad(difference))(agent)
     assert gap > 0.01
     assert all(np.isfinite(leaf).all() and leaf.any() for leaf in jax.tree.leaves(gradients.encoder))
+    stored = checkpoints.load(FIXTURES / "checkpoint-v2-encoder.npz").agent(0, env, params)
+    assert jax.jit(difference)(stored) == pytest.approx(0.51257, rel=1e-3)
 
 
 def test_things_that_training_never_met_look_different():

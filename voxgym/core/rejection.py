@@ -6,7 +6,7 @@ gets the first of its own attempts that is accepted, so a batch gives what its m
 """
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -17,10 +17,8 @@ from voxgym.core.batching import with_batch_rule
 from voxgym.core.bitset import BitSet
 from voxgym.core.platforms import stored
 
-Sample = TypeVar("Sample")
 
-
-def first_accepted(attempt: Callable[[Array], tuple[Sample, Array | None]], key: Array) -> Sample:
+def first_accepted[Sample](attempt: Callable[[Array], tuple[Sample, Array | None]], key: Array) -> Sample:
     """Draws samples, each with its own key, until one is accepted.
 
     Args:

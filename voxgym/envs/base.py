@@ -131,7 +131,7 @@ class Environment[StateT: State, ParamsT: Params](ABC):
         """Whether `start` can give a state that `check_start` refuses."""
         return False
 
-    def check_start(self, state: StateT) -> None:
+    def check_start(self, state: StateT) -> None:  # noqa: B027  Most tasks cannot fail.
         """Raises `ValueError`, on the host, if this episode or one of this batch could not be drawn."""
 
     def params_or_default(self, params: ParamsT | None) -> ParamsT:

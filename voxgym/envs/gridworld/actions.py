@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import jax.numpy as jnp
 from jax import Array
+from jax.typing import ArrayLike
 
 from voxgym import grid
 from voxgym.core.kernels import kernel_result
@@ -44,9 +45,9 @@ class Move(NamedTuple):
         return jnp.where(moved, self.ahead, cells.UNSEEN)
 
 
-def act(state: GridState, action: Array) -> Move:
+def act(state: GridState, action: ArrayLike) -> Move:
     """Applies an action. A number that is none of the seven lets a step pass and does nothing else."""
-    ahead_pos = grid.translate(state.agent_pos, state.agent_dir)
+    action, ahead_pos = jnp.asarray(action), grid.translate(state.agent_pos, state.agent_dir)
     ahead, carried = state.cell_at(ahead_pos), state.carrying
 
     picks_up = (action == Actions.pickup) & state.kinds.is_carriable(ahead) & (carried == EMPTY)

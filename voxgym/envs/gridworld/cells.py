@@ -56,7 +56,7 @@ def color_of[Cells: (int, Array, NDArray[Any])](cells: Cells) -> Cells:
     return colors
 
 
-def look_of(cells: Cells) -> Cells:
+def look_of[Cells: (int, Array, NDArray[Any])](cells: Cells) -> Cells:
     """The kind and the colour, which are all that the agent can see."""
     looks: Cells = cells & TARGET - 1
     return looks
