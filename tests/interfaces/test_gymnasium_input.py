@@ -6,6 +6,7 @@ import gymnasium
 import jax.numpy as jnp
 import numpy as np
 import pytest
+from gymnasium.envs.registration import EnvSpec
 from gymnasium.utils.env_checker import data_equivalence
 
 import voxgym
@@ -69,6 +70,27 @@ def test_specs_state_the_limit_and_make_the_same_env():
         gymnasium.make_vec(WALKER, 2, "sync", max_steps=800).envs[1],
     ):
         assert (env.spec.max_episode_steps, env.unwrapped.params.max_steps_in_episode) == (800, 800)
+
+
+def test_a_limit_takes_effect_by_any_route_or_is_refused(monkeypatch):
+    spec, make = gymnasium.spec(WALKER), gymnasium.make
+    own = EnvSpec("Long-v0", spec.entry_point, max_episode_steps=600, kwargs=spec.kwargs)
+    monkeypatch.setitem(gymnasium.registry, "Long-v0", own)
+    monkeypatch.setattr(gymnasium, "make", lambda *arguments, **keywords: make(*arguments, **keywords))
+    for env in (
+        make("Long-v0"),
+        gymnasium.make(WALKER, max_episode_steps=600),
+        gymnasium.make(WALKER, max_steps=600),
+    ):
+        assert (env.spec.max_episode_steps, env.unwrapped.params.max_steps_in_episode) == (600, 600)
+    with pytest.raises(ValueError, match="max_steps=550 would end each episode before max_episode_steps=600"):
+        make(WALKER, max_steps=550, max_episode_steps=600)
+
+    worlds = [voxgym.EvoWorld(), voxgym.EvoWorld()]
+    for world, limit in zip(worlds, (5, 20), strict=True):
+        world.task = voxgym.Task(max_steps=limit)
+    again = make(make("voxgym/VoxelWorld-v0", world=worlds, start_at=(0, 0)).spec)
+    assert again.unwrapped.params.step_limits.tolist() == [5, 20]
 
 
 @single_and_batch

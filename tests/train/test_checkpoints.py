@@ -43,6 +43,9 @@ def test_an_unfinished_gridworld_run_plays_and_resumes(version, tmp_path):
     assert train(env, params, *settings_of(tmp_path), tmp_path)[0] > 0.75
     after = checkpoints.load(tmp_path)
     assert after.is_finished
+    if version == 1:
+        kept = (tmp_path / "checkpoint-v1.npz").read_bytes()
+        assert kept == (FIXTURES / "v1-gridworld" / "checkpoint.npz").read_bytes()
     assert (tmp_path / "metrics.csv").read_text().splitlines()[:-10] == rows
     next_update = [after.arrays[f"history/{name}"][10, 0] for name in ("episodes", "total_return", "entropy")]
     assert next_update == pytest.approx([31, 26.275, 0.15218], rel=1e-3)

@@ -1,5 +1,7 @@
 """A folder belongs to one run, which claims it before it compiles anything."""
 
+import errno
+import fcntl
 import os
 import subprocess
 import sys
@@ -143,3 +145,12 @@ class Own(VoxelEnv):
     terrain = "voxel-carry"
 print(fingerprint(Own(), Own().default_params)["params"])"""
     assert len({subprocess.check_output([sys.executable, "-c", program]) for _ in range(2)}) == 1
+
+
+def test_a_run_starts_on_a_file_system_without_locks(tmp_path, monkeypatch, capsys):
+    def refuse(*_):
+        raise OSError(errno.ENOLCK, "No locks available")
+
+    monkeypatch.setattr(fcntl, "flock", refuse)
+    with claim(tmp_path, {"env": {}}, ["metrics.csv"]):
+        assert "without locks" in capsys.readouterr().out

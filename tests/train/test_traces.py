@@ -26,13 +26,15 @@ def doubled(folder, purpose="double", size=2):
 def test_only_the_same_purpose_shapes_settings_and_source_share_a_trace(tmp_path, monkeypatch):
     source = tmp_path / "package/train/traces.py"
     source.parent.mkdir(parents=True)
-    monkeypatch.setattr(traces, "__file__", source)
+    source.write_text("as released")
+    monkeypatch.setattr(traces, "_SOURCE_DIGEST", traces.source_digest(tmp_path / "package"))
     assert [doubled(tmp_path), doubled(tmp_path)] == [True, False]
     assert doubled(tmp_path, purpose="other")
     assert doubled(tmp_path, size=3)
     with jax.default_matmul_precision("bfloat16"):
         assert doubled(tmp_path)
     source.write_text("edited")
+    monkeypatch.setattr(traces, "_SOURCE_DIGEST", traces.source_digest(tmp_path / "package"))
     assert doubled(tmp_path)
 
 

@@ -179,13 +179,10 @@ def test_a_pair_keeps_its_cuts_and_two_bodies_stay_a_population():
         voxgym.make("Walker-v0", body=cut, connections=cut[1])
 
 
-def test_a_body_saved_alone_keeps_its_empty_margins(tmp_path):
-    body, links = np.pad(GOOD, ((1, 2), (1, 0))), [[4, 4, 5], [5, 7, 8]]
+def test_a_robot_that_is_drawn_on_a_large_canvas_is_cropped():
     world = EvoWorld()
-    world.add_from_array("robot", body, 0, 0, links)
-    world.to_json(tmp_path / "robot.json")
-    expected = voxgym.make("Walker-v0", body=body, connections=links)[1]
-    assert_same(voxgym.make("Walker-v0", body=tmp_path / "robot.json")[1], expected)
+    world.add_from_array("robot", GOOD, 30, 40)
+    assert_same(voxgym.make("Walker-v0", body=world)[1], voxgym.make("Walker-v0", body=GOOD)[1])
 
 
 def test_a_short_height_plays_as_a_body(tmp_path):

@@ -123,6 +123,23 @@ def test_a_list_of_bodies_pairs_with_a_list_of_worlds():
     assert env.params_of_copy(params, 1).world_index == 1
     with pytest.raises(ValueError, match="one copy for each of the 2 worlds"):
         env.check_num_envs(3)
+    with pytest.raises(ValueError, match="params_of_copy"):
+        env.params_axes(params)
+
+
+def test_a_world_of_a_list_is_drawn_as_it_is_alone():
+    worlds = [step_of(1, crate=([[SOFT, RIGID]], 6, 1)), step_of(3, crate=([[RIGID], [SOFT]], 7, 1))]
+    env, params = voxgym.make("VoxelWorld-v0", world=worlds)
+    for index, world in enumerate(worlds):
+        alone, own = voxgym.make("VoxelWorld-v0", world=world)
+        state = env.start(KEY, params.replace(world_index=index))
+        assert np.array_equal(env.render_frame(state, params), alone.render_frame(alone.start(KEY, own), own))
+
+
+def test_weights_are_set_without_jax_so_that_a_forked_worker_can():
+    params = voxgym.make("VoxelWorld-v0", world=[step_of(1), step_of(2)])[1].with_weights([1, 3])
+    assert isinstance(params.cumulative_odds, np.ndarray)
+    assert params.cumulative_odds.tolist() == [0.25, 1]
 
 
 @pytest.mark.parametrize(

@@ -171,7 +171,8 @@ class Adapter:
 
     def _step_limit(self) -> int | None:
         limits = [self._copy.time_limit or MAX_STEPS]
-        if isinstance(self._functional, VoxelEnv):
+        # Worlds whose limits differ state none, since `make(env.spec)` would give that one to them all.
+        if isinstance(self._functional, VoxelEnv) and not np.ptp(getattr(self._params, "step_limits", 0)):
             limits.append(int(np.max(self._params.max_steps_in_episode)))
         return min(limits) if min(limits) < MAX_STEPS else None
 

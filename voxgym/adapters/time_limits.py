@@ -6,10 +6,9 @@ it will add, nor asks whether the env wants the registered one, so both are read
 """
 
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
-import gymnasium
 from gymnasium.envs.registration import EnvSpec
 
 from voxgym.envs.voxel.env import VoxelEnv
@@ -27,7 +26,7 @@ class SelfLimitedSpec(EnvSpec):
     @property
     def max_episode_steps(self) -> int | None:
         limit: int | None = vars(self)["max_episode_steps"]
-        is_making = _arguments_of(gymnasium.make, 2) or _arguments_of(gymnasium.make_vec, 2)
+        is_making = _variables_of("make", 2) or _variables_of("make_vec", 2)
         return None if is_making and self.is_unedited else limit
 
     @max_episode_steps.setter
@@ -47,9 +46,9 @@ def usual_limit(env_id: str) -> int | None:
 
 def limit_asked_of_make() -> int | None:
     """The `max_episode_steps` of the `gymnasium.make` that is making the caller, if it has one."""
-    arguments = _arguments_of(gymnasium.make, 5)
-    limit: int | None = arguments.get("max_episode_steps")
-    if limit is None and isinstance(spec := arguments.get("id"), EnvSpec):
+    variables = _variables_of("make", 5)
+    limit: int | None = variables.get("max_episode_steps")
+    if limit is None and isinstance(spec := variables.get("env_spec"), EnvSpec):
         return None if isinstance(spec, SelfLimitedSpec) and spec.is_unedited else spec.max_episode_steps
     return limit
 
@@ -62,17 +61,21 @@ def checked_limit(max_episode_steps: int | None) -> int | None:
 
 def with_limit(env_id: str, keywords: dict[str, Any], max_episode_steps: int | None) -> dict[str, Any]:
     """The keywords, with `max_episode_steps` as a voxel task's `max_steps` unless that is given too."""
-    if max_episode_steps is None or usual_limit(env_id) is None or keywords.get("max_steps") is not None:
+    if max_episode_steps is None or usual_limit(env_id) is None:
         return keywords
     limit = checked_limit(max_episode_steps)
-    return keywords | {"max_steps": MAX_STEPS if limit == UNLIMITED else limit}
+    if (max_steps := keywords.get("max_steps")) is None:
+        return keywords | {"max_steps": MAX_STEPS if limit == UNLIMITED else limit}
+    if max_episode_steps > fields.integer(max_steps, "max_steps", 1, MAX_STEPS):
+        raise ValueError(f"max_steps={max_steps} would end each episode before max_episode_steps={limit}")
+    return keywords
 
 
-def _arguments_of(function: Callable[..., Any], depth: int) -> Mapping[str, Any]:
-    """Those of a call in progress, if it lies within `depth` calls of the caller."""
+def _variables_of(name: str, depth: int) -> Mapping[str, Any]:
+    """Those of a call of Gymnasium's function, if one is in progress within `depth` calls of the caller."""
     frame = inspect.currentframe()
     for _ in range(depth):
         frame = frame and frame.f_back
-        if frame and frame.f_code is function.__code__:
+        if frame and frame.f_code.co_name == name and frame.f_globals.get("__name__") == EnvSpec.__module__:
             return frame.f_locals
     return {}

@@ -7,7 +7,6 @@ from voxgym.commands.errors import USER_ERRORS, one_line
 from voxgym.core import checks
 from voxgym.envs.gridworld.solver.survey import solvability
 from voxgym.envs.voxel.robots import is_plain_terrain
-from voxgym.envs.voxel.user_world import GOALS
 from voxgym.worlds import EvoWorld
 from voxgym.worlds.files import read_limited
 from voxgym.worlds.playable import parse_world
@@ -60,7 +59,5 @@ def _solved(world: EvoWorld) -> str:
 
 def _check_voxel_world(world: EvoWorld) -> None:
     """Plain terrain promises nothing. A world that states a task or holds a robot must be playable."""
-    if world.task is not None and world.task.goal is not None:
-        checks.word(world.task.goal, "task.goal", GOALS)
     if not is_plain_terrain(world):
         registry.make("VoxelWorld-v0", world=world)

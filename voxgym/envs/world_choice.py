@@ -9,6 +9,7 @@ from jax.typing import ArrayLike
 from numpy.typing import NDArray
 
 from voxgym.core import draws
+from voxgym.core.arrays import namespace
 from voxgym.core.tracing import Record, pytree
 
 DRAWN = -1
@@ -29,17 +30,18 @@ class WorldChoice(Record):
 
         A negative or NaN weight counts as 0, and all zeros as equal weights.
         """
-        weights = jnp.asarray(weights, jnp.float32)
+        xp = namespace(weights, self.count)  # A forked worker cannot use JAX.
+        weights = xp.asarray(weights, xp.float32)
         if weights.ndim != 1 or len(weights) > len(self.step_limits):
             raise ValueError(f"weights must have one number for each world, not shape {weights.shape}")
         if not isinstance(self.count, core.Tracer) and len(weights) < int(self.count):
             raise ValueError(
                 f"weights must have one number for each of {self.count} worlds, not {len(weights)}"
             )
-        in_use = jnp.arange(len(self.step_limits), dtype=np.int32) < self.count
-        weights = jnp.pad(weights, (0, len(in_use) - len(weights)))
-        weights = jnp.where(in_use & (weights > 0), weights, 0)
-        totals = jnp.cumsum(jnp.where(weights.any(), weights, in_use.astype(np.float32)))
+        in_use = xp.arange(len(self.step_limits), dtype=np.int32) < self.count
+        weights = xp.pad(weights, (0, len(in_use) - len(weights)))
+        weights = xp.where(in_use & (weights > 0), weights, 0)
+        totals = xp.cumsum(xp.where(weights.any(), weights, in_use.astype(np.float32)))
         return self.replace(cumulative_odds=totals / totals[-1])
 
     def choose(self, key: Array) -> Array:

@@ -81,6 +81,11 @@ def plane_force(depth: AnyArray, velocity_x: AnyArray, friction: AnyArray) -> Ve
     return -PLANE_FRICTION * friction * support * xp.tanh(SLIP * support * velocity_x), support
 
 
+# The contact between a corner and a voxel is the next functions in turn. `pushing_side` uses `is_inside`, and
+# `segments_cross` says which sides are eligible. That side's `side_tangent` then gives the `push_and_grip`,
+# which `contact_forces` shares among the three points, `contact_count` times.
+
+
 def is_inside(rays: Sequence[AnyArray]) -> AnyArray:
     """Whether a point lies in a voxel or on its edge, given the vectors from it to the four corners."""
     top, right, bottom, left = (cross(rays[side], rays[(side + 1) % 4]) for side in range(4))

@@ -31,6 +31,10 @@ def substep(
 ) -> tuple[Points, Array, Boxes]:
     """Returns the new points, whether a robot has folded into itself, and the boxes of the old points.
 
+    Stage 1 sums `laws.contact_forces` over every corner of a surface voxel and every other surface voxel that
+    does not share that point, terrain included; nothing is de-duplicated. Stage 5 takes the voxels of type
+    RIGID in raster order. Stage 7 counts the pairs whose rows or columns differ by more than one.
+
     Args:
         tile: the worlds.
         physics: gravity, friction, stiffness and the external force.

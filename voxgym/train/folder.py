@@ -1,6 +1,7 @@
 """A run's output folder, which belongs to that run alone."""
 
 import csv
+import errno
 import io
 import json
 import time
@@ -115,19 +116,32 @@ def claim(path: FilePath, run: dict[str, Any], results: Sequence[str]) -> Iterat
                 folder.path.mkdir(parents=True, exist_ok=True)
                 for name in results:
                     check_writable(folder.path / name)
-                try:
-                    held.enter_context(filelock.FileLock(folder.path / _LOCK_NAME, timeout=0))
-                except filelock.Timeout:
-                    raise ValueError(
-                        f"{path} is in use by another run; wait for it to end, or choose another --out"
-                    ) from None
+                _lock(folder.path, held)
                 # Whoever held the lock before may have written since the first look.
                 folder = RunFolder(path, run, results)
         if folder.earlier is not None and "env" not in folder.earlier.run:
             _say(f"{path} is of format version 1, so its keywords and world are taken to be those given")
+            # If they are not, resuming would otherwise destroy the run.
+            if not folder.was_finished and parallel.is_first_host():
+                replace_file(
+                    folder.path / "checkpoint-v1.npz", (folder.path / checkpoints.FILE_NAME).read_bytes()
+                )
         if folder.was_finished:
             _say(f"{path} holds this run, already finished, so nothing is written; for a new one use --out")
         yield folder
+
+
+def _lock(folder: Path, held: ExitStack) -> None:
+    try:
+        held.enter_context(filelock.FileLock(folder / _LOCK_NAME, timeout=0))
+    except filelock.Timeout:
+        raise ValueError(
+            f"{folder} is in use by another run; wait for it to end, or choose another --out"
+        ) from None
+    except OSError as error:
+        if error.errno != errno.ENOLCK:
+            raise
+        _say(f"{folder} is on a file system without locks, so start no other run in it")
 
 
 def _say(message: str) -> None:

@@ -60,8 +60,13 @@ def _digest(purpose: str, arguments: Sequence[Array]) -> str:
         [sys.version, *(library.__version__ for library in libraries)],
         [jax.default_backend(), sorted(jax.config.values.items())],
     )
-    digest = hashlib.sha256(repr(facts).encode())
-    for source in sorted(Path(__file__).parents[1].rglob("*")):
-        if source.suffix in (".py", ".json"):
-            digest.update(source.read_bytes())
-    return digest.hexdigest()
+    return hashlib.sha256(repr(facts).encode() + _SOURCE_DIGEST).hexdigest()
+
+
+def source_digest(package: Path) -> bytes:
+    sources = (path for path in sorted(package.rglob("*")) if path.suffix in (".py", ".json"))
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).digest()
+
+
+# Taken on import, since the files may change while the code that was read from them runs.
+_SOURCE_DIGEST = source_digest(Path(__file__).parents[1])

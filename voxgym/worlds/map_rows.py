@@ -1,6 +1,6 @@
 """Finds the rows of a drawn map, where a space may be an empty cell, indentation or a stray."""
 
-import os
+from itertools import takewhile
 
 from voxgym.worlds.limits import check_size
 
@@ -15,7 +15,10 @@ def map_rows(text: str) -> list[str]:
     drawn = [line for line in lines if line.strip()]
     if not drawn:
         raise ValueError("the map is empty; it needs at least an agent")
-    margin = os.path.commonprefix([line[: -len(line.lstrip())] for line in drawn])  # noqa: RUF071
+    shared = takewhile(
+        lambda column: len(set(column)) == 1 and column[0].isspace(), zip(*drawn, strict=False)
+    )
+    margin = "".join(column[0] for column in shared)
     # In source code, a map follows the line of its opening quotes or precedes that of its closing ones.
     is_quoted, closing = not lines[0], None
     if not lines[-1].strip() and text.endswith((" ", "\t")) and (is_quoted or len(lines[-1]) <= len(margin)):

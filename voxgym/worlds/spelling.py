@@ -9,7 +9,7 @@ _OTHER_SPELLINGS = {"colour": "color", "neighbours": "neighbors", "indexes": "in
 _ORDINARY_WORDS = frozenset(
     (
         *("mask", "talk", "tank", "wind", "find", "king", "stats", "stage", "root", "coal", "goat"),
-        *("emission", "omission", "legion", "varying", "container"),
+        *("emission", "omission", "legion", "varying", "container", "minsteps"),
     )
 )
 _SEPARATORS = re.compile(r"[\s_.-]+")

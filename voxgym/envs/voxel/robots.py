@@ -133,16 +133,4 @@ def _load(source: Any) -> tuple[Any, Any]:
     robot = robot_of(source) if isinstance(source, EvoWorld) else source
     if robot is None:
         raise ValueError("the world given as a body has no actuator")
-    if isinstance(source, EvoWorld) and list(source.objects) == ["robot"] and source.task is None:
-        return _with_margins(robot, source.grid_width, source.grid_height)
     return robot.get_structure(), robot.get_connections()
-
-
-def _with_margins(robot: WorldObject, width: int, height: int) -> tuple[Any, Any]:
-    """A body that was saved alone fills its grid, whose empty margins decide where its voxels start."""
-    x, y = robot.positions.T
-    places = (height - 1 - y) * width + x
-    body = np.zeros((height, width), np.int64)
-    body.flat[places] = robot.types
-    links = np.sort(places[robot.links], axis=1).T
-    return body, links[:, np.lexsort(links[::-1])]

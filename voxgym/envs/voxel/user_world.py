@@ -108,6 +108,13 @@ class VoxelWorld(VoxelEnv):
             return params.replace(world_index=jnp.asarray(index, jnp.int32))
         return super().params_of_copy(params, index)
 
+    def params_axes(self, params: VoxelParams | None = None) -> Any:
+        if isinstance(params := self.params_or_default(params), VoxelWorldList) and params.per_copy:
+            raise ValueError(
+                "each copy has its own world: vmap over the index in params_of_copy(params, index)"
+            )
+        return super().params_axes(params)
+
     def check_num_envs(self, num_envs: int) -> None:
         super().check_num_envs(num_envs)
         if isinstance(params := self.default_params, VoxelWorldList) and params.per_copy:

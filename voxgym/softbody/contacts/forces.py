@@ -35,7 +35,7 @@ POOL = 32
 
 # Each unit is about a hundredth of the error that rounding the positions makes in a spring's force.
 _UNITS = {np.dtype(np.float32): (2.0**-7, np.int32), np.dtype(np.float64): (2.0**-35, np.int64)}
-_SMALL_KERNEL = 2**17  # with fewer threads than this, a kernel takes about as long as its launch
+_SMALL_KERNEL = 2**16  # with fewer threads than this, a kernel takes about as long as its launch
 _ACCELERATOR_FAN = 16
 
 
