@@ -139,6 +139,21 @@ def test_entities_take_colours_states_contents_regions_and_a_task(design):
     }
 
 
+@pytest.mark.slow
+def test_a_babyai_level_opens_and_its_instruction_is_edited_and_played(design):
+    user = design()
+    user.start_from("BabyAI-GoToRedBallNoDists-v0")
+    expect(user.field("Mission")).to_have_value("go to the red ball")
+    user.type("Mission", "Go to the pink ball")
+    expect(user.verdict).to_contain_text("'pink'")
+    user.type("Mission", "Pick up the RED ball.")
+    user.field("Strict").check()
+    expect(user.verdict).to_contain_text("Solvable in")
+    assert user.export()["task"]["strict"] is True
+    user.click("Run")
+    expect(user.page.locator(".mission")).to_have_text("pick up the red ball")
+
+
 def test_a_fault_shows_on_its_cells_and_the_verdict_follows_the_drawing(design):
     user = design()
     user.start_from("Gridworld")

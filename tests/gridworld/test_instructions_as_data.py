@@ -1,5 +1,7 @@
 """Instructions in world files: their checks, export, import, sets, saved episodes and the solver."""
 
+from pathlib import Path
+
 import gymnasium
 import jax
 import minigrid  # noqa: F401  It registers its ids.
@@ -11,7 +13,9 @@ from voxgym import Entity, EvoWorld, Task
 from voxgym.designer.starters import starter
 from voxgym.envs.gridworld.actions import Actions
 from voxgym.envs.gridworld.missions import VOCABULARY, encode_mission
+from voxgym.worlds.instruction import Instruction
 
+FIXTURES = Path(__file__).parent / "fixtures"
 ROOMS = """
     O.>.r#.K
     ..B..D.O
@@ -58,6 +62,10 @@ def assert_solved(env, *twins):
     [
         (None, {}, "needs a task.mission"),
         ("go to the pink ball", {}, "task.mission: word 4 .* 'pink'"),
+        ("open the door, then go to the pink ball", {}, "word 8 .* 'pink'"),
+        ("open the door. go to the key", {}, r"word 3 .* 'door\.'"),
+        ("open the door, and go to a key after you go to a box", {}, "word 3 .* 'door,'"),
+        ("open the door then", {}, "ends at 'then'"),
         ("go to the yellow ball", {}, "'yellow' in 'the yellow ball' names nothing"),
         ("pick up the green key", {}, "'green' in"),  # It is in a box.
         ("pick up the grey object", {}, "no grey carriable object"),
@@ -74,6 +82,24 @@ def assert_solved(env, *twins):
 def test_a_bad_instruction_is_refused_with_its_cause(mission, task, cause):
     with pytest.raises(ValueError, match=cause):
         voxgym.make("GridWorld-v0", world=instructed(mission, **task))
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        (" Pick  up\tan\xa0Object !\n", "pick up a object"),
+        ("Go to the GRAY ball.", "go to the grey ball"),
+        *(
+            (f"open a door{link}go to a key", "open a door, then go to a key")
+            for link in (" then ", ",then ", " , then ", " and then ", ", and then ", ". Then ", "; then ")
+        ),
+        ("open a door, and go to a key", "open a door and go to a key"),
+        ("open a door, after you go to a key", "open a door after you go to a key"),
+        ("go to a box and go to a key and then open a door", "go to a box and go to a key, then open a door"),
+    ],
+)
+def test_an_instruction_is_read_as_people_type_it(typed, meant):
+    assert str(Instruction.parse(typed)) == meant
 
 
 def test_other_worlds_keep_their_notes_and_their_tokens():
@@ -97,6 +123,7 @@ def test_a_set_mixes_instructions_with_other_goals(play):
 
 def test_the_walls_that_pad_a_map_are_no_objects(play):
     env = play(instructed("go to a grey object", "#.>."))
+    assert str(env.to_world()).splitlines()[:2] == ["Gridworld, 4 x 1", "#.>."]
     assert not any(ended for _, ended in endings(env, [Actions.forward, Actions.right]))
     assert_solved(env)
 
@@ -130,6 +157,17 @@ def test_an_episode_under_way_is_saved_but_not_exported(play, tmp_path):
     env.load_episode(tmp_path / "episode.json")
     jax.tree.map(lambda a, b: np.testing.assert_array_equal(a, b, strict=True), env.state, saved)
     assert endings(env, actions[-3:]) == rest
+
+
+def test_a_stored_world_and_an_episode_of_format_version_2_open(play):
+    world = EvoWorld.from_json(FIXTURES / "instruction-world.json")
+    assert world == instructed(SEQUENCE, strict=[True, False, True], done_actions=True)
+    env = play(world)
+    assert env.load_episode(FIXTURES / "episode-v2-instruction.json")["mission"] == SEQUENCE
+    # The first two clauses are done, and the ball is in hand.
+    *before, last = endings(env, [1, 1, 2, 2, 1, 2, 0, 2, 2, 2, 0, 4, 6])
+    assert before == [(0, False)] * len(before)
+    assert last == (pytest.approx(1 - 0.9 * 31 / 64), True)
 
 
 def test_a_location_that_has_come_to_mean_other_things_is_not_exported(play):
@@ -167,6 +205,11 @@ def test_a_real_level_imports_and_the_solver_wins_it_in_minigrid(play, name):
     assert_solved(env, real)
 
 
+def test_the_solver_clears_the_way_to_a_corner_in_a_crowded_room(play):
+    real = real_level("BabyAI-MoveTwoAcrossS8N9-v0", seed=16)
+    assert_solved(play(voxgym.from_minigrid(real)), real)
+
+
 def test_a_real_level_under_way_is_refused(play):
     real = real_level("BabyAI-OpenTwoDoors-v0", seed=0)
     endings(real, play(voxgym.from_minigrid(real)).solve().actions[:-1])
@@ -174,6 +217,7 @@ def test_a_real_level_under_way_is_refused(play):
         voxgym.from_minigrid(real)
 
 
+@pytest.mark.slow
 def test_a_level_of_ours_exports_and_is_solved_in_both_forms(play):
     env = gymnasium.make("voxgym/BabyAI-PutNextS5N2Carrying-v1").unwrapped
     env.reset(seed=0)

@@ -63,7 +63,7 @@ def test_single_and_vector_envs_give_text_and_take_names():
     assert batch in envs.observation_space
     assert batch["direction"].tolist() == [0, 3]
     assert batch["text"]["long_term_context"][0] == env.step(" Go  forward\n")[0]["text"]["long_term_context"]
-    batch, *_, info = envs.step(["go forward", "done"])
+    batch, *_, info = envs.step(["go forward", 6])
     assert info["final_obs"][0]["text"] == env.step(2)[0]["text"]
     assert batch["text"]["long_term_context"] == (first, first)
     with pytest.raises(ValueError, match=r"one of turn left, .* not 'jump'"):

@@ -6,7 +6,7 @@ integers and arrays alike.
 """
 
 from collections.abc import Collection
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from jax import Array
@@ -14,8 +14,6 @@ from numpy.typing import NDArray
 
 from voxgym.worlds import COLORS, DIRECTIONS, DOOR_STATES, Entity
 
-Cells = TypeVar("Cells", int, Array, NDArray[Any])
-Arrays = TypeVar("Arrays", Array, NDArray[Any])
 Cell = int | Array
 
 # MiniGrid's object indices, then the two kinds that its images tell from an open door by a state.
@@ -48,17 +46,17 @@ def cell(kind: Cell, color: Cell = RED) -> Any:
     return kind | color << 4
 
 
-def kind_of(cells: Cells) -> Cells:
+def kind_of[Cells: (int, Array, NDArray[Any])](cells: Cells) -> Cells:
     kinds: Cells = cells & KIND_BITS
     return kinds
 
 
-def color_of(cells: Cells) -> Cells:
+def color_of[Cells: (int, Array, NDArray[Any])](cells: Cells) -> Cells:
     colors: Cells = cells >> 4 & 7
     return colors
 
 
-def look_of(cells: Cells) -> Cells:
+def look_of[Cells: (int, Array, NDArray[Any])](cells: Cells) -> Cells:
     """The kind and the colour, which are all that the agent can see."""
     looks: Cells = cells & TARGET - 1
     return looks
@@ -68,34 +66,41 @@ def with_kind(cells: Array, kind: int) -> Array:
     return cells >> 4 << 4 | kind
 
 
-def is_target(cells: Arrays) -> Arrays:
+def is_target[Arrays: (Array, NDArray[Any])](cells: Arrays) -> Arrays:
     marked: Arrays = cells & TARGET != 0
     return marked
 
 
-def marks_of(cells: Arrays) -> Arrays:
+def holds_target[Arrays: (Array, NDArray[Any])](cells: Arrays, has_marks: bool) -> Arrays:
+    """Whether each cell is a target, or a box with one inside."""
+    depth = cells.dtype.itemsize - has_marks
+    found: Arrays = cells & cells.dtype.type(int.from_bytes([TARGET] * depth)) != 0
+    return found
+
+
+def marks_of[Arrays: (Array, NDArray[Any])](cells: Arrays) -> Arrays:
     """The eight marks of each cell, in a world with marks."""
     marks: Arrays = cells >> _marks_shift(cells)
     return marks
 
 
-def with_marks(cells: Arrays, marks: Arrays) -> Arrays:
+def with_marks[Arrays: (Array, NDArray[Any])](cells: Arrays, marks: Arrays) -> Arrays:
     """The cells with these marks added to their own, in a world with marks."""
     marked: Arrays = cells | marks.astype(cells.dtype) << _marks_shift(cells)
     return marked
 
 
-def without_marks(cells: Arrays) -> Arrays:
+def without_marks[Arrays: (Array, NDArray[Any])](cells: Arrays) -> Arrays:
     """The cells less their marks, in a world with marks."""
     bare: Arrays = cells & (1 << _marks_shift(cells)) - 1
     return bare
 
 
-def _marks_shift(cells: Arrays) -> int:
+def _marks_shift(cells: Array | NDArray[Any]) -> int:
     return CELL_BITS * (cells.dtype.itemsize - 1)
 
 
-def is_any(cells: Arrays, *kinds: int) -> Arrays:
+def is_any[Arrays: (Array, NDArray[Any])](cells: Arrays, *kinds: int) -> Arrays:
     """Whether each cell is of one of the kinds."""
     kind = kind_of(cells)
     found: Arrays = kind == kinds[0]
@@ -104,15 +109,15 @@ def is_any(cells: Arrays, *kinds: int) -> Arrays:
     return found
 
 
-def is_walkable(cells: Arrays) -> Arrays:
+def is_walkable[Arrays: (Array, NDArray[Any])](cells: Arrays) -> Arrays:
     return is_any(cells, EMPTY, FLOOR, OPEN_DOOR, GOAL, LAVA)
 
 
-def is_carriable(cells: Arrays) -> Arrays:
+def is_carriable[Arrays: (Array, NDArray[Any])](cells: Arrays) -> Arrays:
     return is_any(cells, KEY, BALL, BOX)
 
 
-def is_opaque(cells: Arrays) -> Arrays:
+def is_opaque[Arrays: (Array, NDArray[Any])](cells: Arrays) -> Arrays:
     return is_any(cells, WALL, CLOSED_DOOR, LOCKED_DOOR)
 
 

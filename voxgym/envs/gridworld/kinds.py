@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
 from functools import cache
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from jax import Array
@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 
 from voxgym.core import checks
 from voxgym.envs.gridworld import cells
-from voxgym.envs.gridworld.cells import Arrays
 from voxgym.worlds import COLORS
 
 if TYPE_CHECKING:
@@ -122,13 +121,13 @@ class Kinds:
             *(dataclasses.replace(kind, on_enter=None, on_toggle=None) for kind in self.members)
         )
 
-    def is_walkable(self, things: Arrays) -> Arrays:
+    def is_walkable[Arrays: (Array, NDArray[Any])](self, things: Arrays) -> Arrays:
         return self._or_new(cells.is_walkable(things), things, "walkable")
 
-    def is_opaque(self, things: Arrays) -> Arrays:
+    def is_opaque[Arrays: (Array, NDArray[Any])](self, things: Arrays) -> Arrays:
         return self._or_new(cells.is_opaque(things), things, "opaque")
 
-    def is_carriable(self, things: Arrays) -> Arrays:
+    def is_carriable[Arrays: (Array, NDArray[Any])](self, things: Arrays) -> Arrays:
         return self._or_new(cells.is_carriable(things), things, "carriable")
 
     @property
@@ -141,7 +140,7 @@ class Kinds:
         """`cells.CHANNELS`, with an object index from 11 up for each new name."""
         return _channels(self)
 
-    def _or_new(self, found: Arrays, things: Arrays, flag: str) -> Arrays:
+    def _or_new[Arrays: (Array, NDArray[Any])](self, found: Arrays, things: Arrays, flag: str) -> Arrays:
         for code, kind in self.items():
             if getattr(kind, flag):
                 found = found | (cells.look_of(things) == code)
