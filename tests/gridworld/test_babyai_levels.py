@@ -17,6 +17,7 @@ import voxgym
 from voxgym.core import draws
 from voxgym.core.platforms import Schedule, use_schedule
 from voxgym.core.rejection import first_accepted
+from voxgym.envs.gridworld import cells
 from voxgym.envs.gridworld.babyai import reachability
 from voxgym.envs.gridworld.babyai.draft import Draft
 from voxgym.worlds.instruction import Instruction
@@ -38,6 +39,25 @@ def _traits(mission, limit, strict, is_carrying):
         "last verb": last.verb,
         **{f"first {name}": str(value) for name, value in first.thing._asdict().items()},
         **{f"last {name}": str(value) for name, value in thing._asdict().items()},
+    }
+
+
+def _obstructions(maps, poses):
+    """What is in the way of what. Rejection changes this far more than it changes any one cell."""
+    kinds, plus = maps // 100 % 10, ndimage.generate_binary_structure(2, 1)
+    within_a_map = np.stack([np.zeros_like(plus), plus, np.zeros_like(plus)])
+    agents = np.zeros(maps.shape, bool)
+    agents[np.arange(len(maps)), poses[:, 0], poses[:, 1]] = True
+    doors, objects = kinds == cells.OPEN_DOOR, cells.is_carriable(kinds)
+    reached = ndimage.binary_propagation(agents, within_a_map, doors | (kinds == cells.EMPTY))
+
+    def count(things, beside):
+        return (things & ndimage.binary_dilation(beside, within_a_map)).sum(axis=(1, 2))
+
+    return {
+        "is all reachable": count(doors | objects, reached) == (doors | objects).sum(axis=(1, 2)),
+        "objects beside a door": count(objects, doors),
+        "objects beside the agent": count(objects, agents),
     }
 
 
@@ -74,7 +94,8 @@ def sample_ours(env, count=NUM_OURS):
 
 def difference(real, ours):
     traits = {name: np.concatenate([real[1][name], ours[1][name]]) for name in real[1]}
-    return strongest_difference(real[0], ours[0], traits)
+    maps, poses = (np.concatenate([real[0][part], ours[0][part]]) for part in range(2))
+    return strongest_difference(real[0], ours[0], traits | _obstructions(maps, poses))
 
 
 def assert_same_distribution(name, **keywords):
@@ -94,14 +115,11 @@ def test_levels_have_minigrids_distribution(name):
     ("name", "keywords"),
     [
         ("GoTo-v0", {"room_size": 5, "num_rows": 1, "num_cols": 4, "num_dists": 5, "max_steps": 30}),
-        ("Unlock-v1", {"room_size": 6, "num_rows": 3, "num_cols": 1}),
+        ("Unlock-v1", {"room_size": 6, "num_rows": 2, "num_cols": 2}),
         ("KeyInBox-v0", {"room_size": 5, "num_rows": 2, "num_cols": 3}),
         ("OpenTwoDoors-v0", {"second_color": "grey", "strict": True, "num_rows": 2}),
         ("KeyCorridorS3R2-v0", {"obj_type": "key"}),
-        (
-            "BossLevel-v0",
-            {"room_size": 4, "num_rows": 1, "num_cols": 2, "num_dists": 0, "instr_kinds": ("and",)},
-        ),
+        ("SynthS5R2-v1", {"num_dists": 0, "locked_room_prob": 1, "action_kinds": ("pickup",)}),
     ],
 )
 def test_keywords_change_levels_as_minigrids_do(name, keywords):
