@@ -30,9 +30,8 @@ class TextSpace(gymnasium.Space[str]):
 
     def sample(self, mask: Any = None, probability: Any = None) -> str:
         if not self.tokens.words:
-            return self.tokens.decode(
-                self.np_random.integers(0, self.tokens.high, self.tokens.shape, np.uint8, True)
-            )
+            tokens = self.np_random.integers(int(np.max(self.tokens.high)) + 1, size=self.tokens.shape)
+            return self.tokens.decode(tokens.astype(np.uint8))
         return " ".join(self.np_random.choice(self.tokens.words, _SAMPLED_WORDS))
 
     def contains(self, x: Any) -> bool:

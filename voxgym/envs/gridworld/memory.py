@@ -20,7 +20,8 @@ def updated(memory: Memory, changes: Memory) -> Memory:
     """`changes` in the shapes and dtypes of `memory`. A dict needs to name only the entries that change."""
     if isinstance(memory, Mapping) and isinstance(changes, Mapping):
         changes = {**memory, **changes}
-    declared, given = map(jax.tree.structure, (memory, changes))
+    declared: Any = jax.tree.structure(memory)
+    given = jax.tree.structure(changes)
     if declared != given:
         raise ValueError(f"the rules declare the memory {declared}, and were given {given}")
     return jax.tree.map_with_path(_like, memory, changes)

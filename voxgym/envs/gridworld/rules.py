@@ -118,13 +118,17 @@ class Rules(ABC):
 
 def _lent(state: GridState) -> GridState:
     """A copy for a task's own code, which may assign to the entries of its memory."""
-    return jax.tree.map(lambda leaf: leaf, state)
+    copy: GridState = jax.tree.map(lambda leaf: leaf, state)
+    return copy
 
 
 def _in_form_of(before: GridState, after: GridState) -> GridState:
     """`after` in the dtypes of `before`, though a task may have put Python numbers and tuples in it."""
     after = after.replace(memory=updated(before.memory, after.memory))
-    return jax.tree.map(lambda old, new: old if new is old else jnp.asarray(new, old.dtype), before, after)
+    cast: GridState = jax.tree.map(
+        lambda old, new: old if new is old else jnp.asarray(new, old.dtype), before, after
+    )
+    return cast
 
 
 def _affected(key: Array, move: Move, effect: Effect, happens: Array) -> Move:
@@ -285,4 +289,4 @@ class Mixed(Rules):
 
 
 def terminates(move: Move, verdict: Verdict) -> Array:
-    return jnp.logical_or(verdict.won | verdict.ended, kind_of(move.entered) == LAVA)
+    return jnp.logical_or(verdict.won, verdict.ended) | (kind_of(move.entered) == LAVA)

@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple, Self
 
+import jax
 import jax.numpy as jnp
 import numpy as np
 from numpy.typing import NDArray
 
 from voxgym.envs.gridworld import cells
 from voxgym.envs.gridworld.babyai.clauses import MAX_CLAUSES, Clauses, mark
-from voxgym.envs.gridworld.babyai.verifier import Progress, begin
+from voxgym.envs.gridworld.babyai.verifier import begin
 from voxgym.envs.gridworld.export import Snapshot, to_world
 from voxgym.envs.gridworld.level import Level
 from voxgym.envs.gridworld.state import GridState
@@ -66,7 +67,7 @@ def without_padding(state: GridState, own_cells: NDArray[np.bool_]) -> GridState
 
 def export(state: GridState, task: Task) -> EvoWorld:
     """The level as a world whose task is `task`, with the settings of the verifier added."""
-    progress, clauses = Progress(*map(np.asarray, state.memory)), instruction_of(task).clauses
+    progress, clauses = jax.device_get(state.memory), instruction_of(task).clauses
     level = Snapshot.of(state)
     if progress.unfinished != progress.clauses or progress.matched or progress.ghosts.any():
         raise ValueError(f"{UNDER_WAY}; export it after a reset, or use save_episode")

@@ -24,4 +24,4 @@ class Packer:
 
     def unpack(self, packed: bytes) -> Memory:
         record: Any = np.ndarray((), self._record, packed)
-        return self._structure.unflatten(record[str(at)] for at in range(self._structure.num_leaves))
+        return jax.tree.unflatten(self._structure, [record[name] for name in record.dtype.names])
