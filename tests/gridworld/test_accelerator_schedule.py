@@ -45,11 +45,16 @@ def lowered_step(task, batch, platform, **keywords):
     keys, actions = np.zeros((*batch, 2), np.uint32), np.zeros(batch, np.int32)
     reset, step = (jax.vmap(function) if batch else function for function in (env.reset, env.step))
     traced = jax.jit(step).trace(keys, jax.eval_shape(reset, keys)[1], actions)
-    return traced.lower(lowering_platforms=(platform,)).as_text()
+    return traced.lower(lowering_platforms=(platform,)).compiler_ir()
 
 
 def has_control_flow(program):
-    return "stablehlo.while" in program or "stablehlo.case" in program
+    """Before jax 0.12 the choice of platform is left in, as branches on a constant or with one arm."""
+    operation = program.operation
+    if operation.name == "stablehlo.case" and len(operation.regions) > 1:
+        return "stablehlo.constant" not in str(operation.operands[0].owner)
+    inner = (each for region in operation.regions for block in region for each in block)
+    return operation.name == "stablehlo.while" or any(map(has_control_flow, inner))
 
 
 @pytest.mark.parametrize(
@@ -69,4 +74,5 @@ def test_a_step_for_a_gpu_has_no_loop_or_branch(task, batch):
     ("task", "keywords"), [("MiniGrid-MazeS9-v0", {}), ("MiniGrid-DoorKey-5x5-v0", {"size": 300})]
 )
 def test_a_gpu_draws_only_some_levels_where_they_are_costly(task, keywords):
-    assert "tensor<256x2xui32>" in lowered_step(task, (4096,), "cuda", **keywords)  # The keys of one chunk.
+    keys_of_one_chunk = "tensor<256x2xui32>"
+    assert keys_of_one_chunk in str(lowered_step(task, (4096,), "cuda", **keywords))
