@@ -49,7 +49,7 @@ def test_reset_and_step_agree_on_types_in_a_batched_scan(env_id):
         rollout, np.zeros((3, 2), np.uint32)
     )
     assert types(first) == types((obs, state)) == types((info["final_observation"], state))
-    assert types((reward, terminated, truncated)) == (((3,), np.float32, False), *[((3,), bool, False)] * 2)
+    assert types((reward, terminated, truncated))[1] == [((3,), kind, False) for kind in ("f4", bool, bool)]
 
 
 @every_id
