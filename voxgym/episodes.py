@@ -70,6 +70,8 @@ def load_episode(path: FilePath, env: AnyEnvironment, params: GridParams | None 
             checks.integer(
                 int(state.goal_index), "goal_index", 0, len(env.params_or_default(params).goals) - 1
             )
+        if hasattr(task, "done_actions") and state.memory.done_actions != task.done_actions:
+            raise ValueError(f"it was not saved with done_actions={task.done_actions}, which this env has")
         for name, value in _rules(task, state, params).items():
             if record.get(name) != value:
                 raise ValueError(

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import gymnasium
 import jax
-import minigrid  # noqa: F401  It registers its ids.
+import minigrid
 import numpy as np
 import pytest
 
@@ -65,6 +65,7 @@ def assert_solved(env, *twins):
         ("open the door, then go to the pink ball", {}, "word 8 .* 'pink'"),
         ("open the door. go to the key", {}, r"word 3 .* 'door\.'"),
         ("open the door, and go to a key after you go to a box", {}, "word 3 .* 'door,'"),
+        ("go to a ball and open the door and go to a key", {}, "word 9 .* 'and', which joins at most two"),
         ("open the door then", {}, "ends at 'then'"),
         ("go to the yellow ball", {}, "'yellow' in 'the yellow ball' names nothing"),
         ("pick up the green key", {}, "'green' in"),  # It is in a box.
@@ -208,6 +209,24 @@ def test_a_real_level_imports_and_the_solver_wins_it_in_minigrid(play, name):
 def test_the_solver_clears_the_way_to_a_corner_in_a_crowded_room(play):
     real = real_level("BabyAI-MoveTwoAcrossS8N9-v0", seed=16)
     assert_solved(play(voxgym.from_minigrid(real)), real)
+
+
+def test_a_real_level_with_a_goal_square_is_refused():
+    real = gymnasium.make("BabyAI-GoToObj-v0").unwrapped
+    real.reset(seed=0)
+    real.place_obj(minigrid.core.world_object.Goal())
+    with pytest.raises(ValueError, match="goal square"):
+        voxgym.from_minigrid(real)
+
+
+@pytest.mark.slow
+def test_an_episode_is_refused_by_an_env_with_other_done_actions(tmp_path):
+    env = gymnasium.make("voxgym/BabyAI-GoToSeqS5R2-v0").unwrapped
+    env.reset(seed=0)
+    env.save_episode(tmp_path / "episode.json")
+    other = gymnasium.make("voxgym/BabyAI-GoToSeqS5R2-v0", done_actions=True).unwrapped
+    with pytest.raises(ValueError, match="done_actions=True"):
+        other.load_episode(tmp_path / "episode.json")
 
 
 def test_a_real_level_under_way_is_refused(play):

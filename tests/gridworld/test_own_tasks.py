@@ -228,10 +228,35 @@ def test_marks_travel_with_a_thing_and_never_come_out_of_a_box():
     level = Level(jax.random.key(0), shell("room", 5).with_marks().with_full_boxes())
     level.agent_pos, level.agent_dir = (1, 1), 0
     level.put((1, 2), cell(BOX) | cell(KEY) << cells.CELL_BITS)
-    level.cells = cells.with_marks(level.cells, level.at((1, 2)) * 0xA5)
+    level.mark(level.at((1, 2)), 0xA5)
     state, play = level.to_state(margin=2), jax.jit(lambda state, action: Reach().play(None, state, action))
     assert cells.marks_of(play(state, Actions.pickup).state.carrying) == 0xA5
     assert play(state, Actions.toggle).ahead_after == cell(KEY)
+
+
+def test_marks_are_refused_where_there_is_no_room_for_them():
+    with pytest.raises(ValueError, match="with_marks"):
+        Level(jax.random.key(0), shell("room", 5)).mark(True, 1)
+    with pytest.raises(ValueError, match="with_marks"):
+        cells.with_marks(jnp.int32(cell(BALL)), jnp.int32(1))
+
+
+def test_a_position_is_drawn_on_the_map_under_plain_vmap():
+    class Column(Careless):
+        def layout(self, level):
+            level.put(level.rand_pos((level.cols == 3) & (level.rows != 0) & (level.rows != 4)), cell(KEY))
+
+    states = jax.vmap(Column().reset)(jax.random.split(jax.random.key(0), 64))[1]
+    assert (cells.kind_of(states.cells) == KEY).any(axis=(1, 2)).all()
+
+
+def test_an_agent_off_the_map_is_refused():
+    class Astray(Careless):
+        def layout(self, level):
+            level.agent_pos = (9, 9)
+
+    with pytest.raises(ValueError, match="off the map"):
+        Astray().reset(jax.random.key(0))
 
 
 def test_a_forgotten_agent_starts_in_its_region_and_an_unmarked_goal_wins():

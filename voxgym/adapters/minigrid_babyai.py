@@ -19,6 +19,12 @@ def babyai_world(env: Any, level: Snapshot, task: Task) -> EvoWorld:
     """The level as a world, whose instruction is the task's mission."""
     if not hasattr(env, "instrs"):
         raise ValueError(f"{type(env).__name__} is no BabyAI level, so it has no instruction to import")
+    if any(
+        getattr(thing, "type", None) == "goal"
+        for top in env.grid.grid
+        for thing in (top, getattr(top, "contains", None))
+    ):
+        raise ValueError("the level has a goal square, which wins in MiniGrid but not under an instruction")
     clauses = list(_clauses(env.instrs))
     if [_VERBS[type(clause).__name__] for clause in clauses] != [
         c.verb for c in instruction_of(task).clauses

@@ -178,7 +178,9 @@ class Environment[StateT: State, ParamsT: Params](ABC):
     def reset(self, key: Array, params: ParamsT | None = None) -> tuple[Observation, StateT]:
         """Starts an episode, and returns `(obs, state)`."""
         first: tuple[Observation, StateT] = self._call("reset", key, params=params)
-        if self.may_fail_to_start and not isinstance(first[1].step_count, jax.core.Tracer):
+        if self.may_fail_to_start and not any(
+            isinstance(leaf, jax.core.Tracer) for leaf in jax.tree.leaves(first[1])
+        ):
             self.check_start(first[1])
         return first
 

@@ -69,6 +69,8 @@ class Instruction(NamedTuple):
         links: list[str] = []
         while words.remain:
             allowed = [AND] * (links[-1:] != [AND]) + [THEN, AFTER] * (set(links) <= {AND})
+            if AND not in allowed:
+                words.refuse_another_and()
             phrases = [phrase for phrase, link in _LINK_OF_PHRASE.items() if link in allowed]
             links.append(_LINK_OF_PHRASE[words.expect(phrases)])
             clauses.append(_clause(words))
@@ -119,6 +121,12 @@ class _Words:
         if (phrase := self.accept(phrases)) is None:
             raise self._refusal(self._offered)
         return phrase
+
+    def refuse_another_and(self) -> None:
+        if self._follows(["and"]) and not self._follows(["and", "then"]):
+            raise ValueError(
+                f"word {self._place + 1} of the instruction is 'and', which joins at most two clauses"
+            )
 
     def _follows(self, words: list[str]) -> bool:
         return self._words[self._place : self._place + len(words)] == words

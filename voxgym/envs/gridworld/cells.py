@@ -97,6 +97,8 @@ def without_marks[Arrays: (Array, NDArray[Any])](cells: Arrays) -> Arrays:
 
 
 def _marks_shift(cells: Array | NDArray[Any]) -> int:
+    if cells.dtype not in (np.uint16, np.uint32):
+        raise ValueError("only the cells of a level or state whose blueprint is .with_marks() have marks")
     return CELL_BITS * (cells.dtype.itemsize - 1)
 
 

@@ -24,7 +24,10 @@ class CheckedLevel(Level):
         return draws.BLOCK - size % draws.BLOCK
 
     def fill(self, where: Mask, cell: Cell) -> None:
-        super().fill(jnp.logical_and(where, self.rows < self.height), cell)
+        super().fill(self._on_map(where), cell)
+
+    def rand_pos(self, among: Mask, key: Array | None = None) -> Array:
+        return super().rand_pos(self._on_map(among), key)
 
     def place_agent(self, within: Mask = True) -> None:
         self._has_placed_agent = True
@@ -36,8 +39,13 @@ class CheckedLevel(Level):
             self._place_forgotten_agent()
         if goals_are_targets:
             self._target_goals()
-        failed = cells.kind_of(self.cells[-1]) == UNSEEN
-        self.agent_pos = jnp.where(failed, np.int32(NOWHERE), jnp.asarray(self.agent_pos, jnp.int32))
+        position = jnp.asarray(self.agent_pos, jnp.int32)
+        is_off_map = (position >= np.array([self.height, self.width], np.int32)).any()
+        failed = is_off_map | (cells.kind_of(self.cells[-1]) == UNSEEN)
+        self.agent_pos = jnp.where(failed, np.int32(NOWHERE), position)
+
+    def _on_map(self, mask: Mask) -> Array:
+        return jnp.logical_and(mask, self.rows < self.height)
 
     def _free_pos(self, among: Mask, key: Array | None = None, thing: Cell = AGENT) -> Array:
         fails = (thing != EMPTY) & ~jnp.any(among)

@@ -144,7 +144,8 @@ class GridEnv(Environment[GridState, GridParams]):
     def check_start(self, state: GridState) -> None:
         if (np.asarray(state.agent_pos) < 0).any():
             raise ValueError(
-                f"{self.name}: the layout placed a thing or the agent within a mask that held no free cell"
+                f"{self.name}: the layout placed a thing or the agent within a mask that held no free cell, "
+                "or left the agent off the map"
             )
 
     def advance(
@@ -201,7 +202,8 @@ class GridEnv(Environment[GridState, GridParams]):
         image = spaces.Box(0, 255, shape, np.uint8)
         if self.image_only:
             return image
-        mission = missions.mission_space(params.mission.shape[-1], params.has_marks)
+        length = params.mission.shape[-1]
+        mission = missions.mission_space(length, params.has_marks and length >= missions.INSTRUCTION_LENGTH)
         parts: dict[str, spaces.Space] = {"image": image, "direction": spaces.Discrete(4), "mission": mission}
         if kind == "text":
             seen = description_space(self.agent_view_size, self.rules.kinds.without_effects())

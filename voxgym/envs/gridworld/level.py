@@ -123,6 +123,12 @@ class Level:
         """Sets one cell, whatever it held."""
         self.fill(self.at(position), cell)
 
+    def mark(self, where: Mask, bits: ArrayLike) -> None:
+        """Adds up to eight marks, as bits, to the things in a mask. They move with their things."""
+        if not self.params.has_marks:
+            raise ValueError("to mark things, add .with_marks() to the blueprint")
+        self.cells = cells.with_marks(self.cells, jnp.where(where, jnp.asarray(bits), 0))
+
     def put_each(self, positions: Array, things: Cell) -> None:
         """Sets the cells at different positions `[n, 2]`."""
 
