@@ -83,7 +83,7 @@ def describe_at_random(draft: Draft, clauses: Clauses, locations: bool, implicit
     for option, weight in zip(options, weights, strict=True):
         ends.append(ends[-1] + weight * lax.population_count(option & allowed).astype(jnp.int32))
     share = ends[-1] / (sum(weights) * lax.population_count(allowed).astype(jnp.float32))
-    gives_up = draft.rand_bool((1 - share) ** _TRIES_FOR_A_DESCRIPTION)
+    gives_up = draft.rand_bool(_power(1 - share, _TRIES_FOR_A_DESCRIPTION))
     draft.require(~(gives_up & clauses.is_used).any())
 
     rank = draft.rand_int(0, ends[-1])
@@ -112,6 +112,14 @@ def require_no_needed_key(draft: Draft, clauses: Clauses) -> None:
     color = jnp.where(cells.kind_of(doors) == cells.LOCKED_DOOR, color_of(doors), 0).max()
     needed = description(noun_of(cells.KEY), color) & ~description()
     draft.require((color == 0) | ~((clauses.descriptions & needed == needed) & clauses.is_used).any())
+
+
+def _power(base: Array, exponent: int) -> Array:
+    """By squaring, since `**` would keep a single env's reset from compiling to one kernel."""
+    if exponent == 1:
+        return base
+    even = _power(base * base, exponent // 2)
+    return even * base if exponent % 2 else even
 
 
 def _at_locations(draft: Draft, positions: Array) -> list[Array]:

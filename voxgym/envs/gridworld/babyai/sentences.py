@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import jax.numpy as jnp
 import numpy as np
-from jax import Array, lax
+from jax import Array
 
 from voxgym.core.platforms import stored
 from voxgym.envs.gridworld.babyai.clauses import Clauses, parts
@@ -43,7 +43,7 @@ def _phrase(texts: Sequence[str], index: Array) -> Array:
 
 
 def _length(phrases: Array) -> Array:
-    return (39 - lax.clz(phrases)) >> 3
+    return jnp.asarray(sum((phrases >> shift != 0).astype(jnp.uint32) for shift in range(0, 32, 8)))
 
 
 def _joined(phrases: Array, length: int) -> Array:
