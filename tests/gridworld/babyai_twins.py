@@ -75,7 +75,7 @@ def bot_actions(real, rng, noise):
             advice = bot.replan(action)
             action = real.actions(rng.integers(7)) if rng.random() < noise else advice
             yield action
-    except (AssertionError, DisappearedBoxError):
+    except AssertionError, DisappearedBoxError:
         return
 
 

@@ -202,7 +202,10 @@ def test_minigrids_keywords_for_an_id_are_ours(name):
     ("name", "keywords", "cause"),
     [
         ("GoToLocal-v0", {"num_dists": 0}, "num_dists must be an integer from 1"),
-        ("GoToLocal-v0", {"num_dists": 31}, "num_dists=31 gives 31 objects, too many.*at most 21"),
+        ("GoToLocal-v0", {"num_dists": 31}, "num_dists=31 gives 31 objects, too many"),
+        ("GoToLocal-v0", {"num_dists": 21}, "0 of 8192 attempts"),
+        ("GoTo-v0", {"room_size": 4, "num_rows": 1, "num_cols": 2, "num_dists": 4}, "0 of 8192 attempts"),
+        pytest.param("SynthS5R2-v0", {"num_cols": 1}, "0 of 8192 attempts", marks=pytest.mark.slow),
         ("GoToLocalS5N2-v0", {"num_dists": 7}, "too many"),
         ("GoToObj-v0", {"room_size": 3}, "room_size must be an integer from 4"),
         ("GoToRedBall-v0", {"room_size": 4, "num_dists": 1}, "gives 2 objects, too many"),

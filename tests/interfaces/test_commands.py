@@ -38,7 +38,9 @@ def test_check_reports_each_file_on_one_line():
         "random.json: unsolvable from 16 of 16",
         "broken.json: not valid JSON",
     ]
-    assert all(map(str.startswith, lines, [*starts, "absent.json: No such file", "good.json: ok"]))
+    assert all(
+        map(str.startswith, lines, [*starts, "absent.json: No such file", "good.json: ok"], strict=False)
+    )
     assert len(lines) == 5
 
 

@@ -114,10 +114,10 @@ def gaits(*names):
             tried = np.concatenate(
                 [best, best + rng.uniform(-spread, spread, (len(bodies), tries - 1, 4))], axis=1
             )
-            actions = np.array(list(map(wave, copies, tried.reshape(-1, 4))))
+            actions = np.array(list(map(wave, copies, tried.reshape(-1, 4), strict=True)))
             scores = returns(replay(task, copies, actions, "float32")).reshape(-1, tries)
             best = np.take_along_axis(tried, scores.argmax(axis=1)[:, None, None], axis=1)
-        actions = list(map(wave, bodies, best[:, 0]))
+        actions = list(map(wave, bodies, best[:, 0], strict=True))
         theirs = np.array([sum(one["rewards"]) for one in in_evogym(task, bodies, actions, observe=False)])
         ours = scores.max(axis=1)
         print(

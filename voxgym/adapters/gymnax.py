@@ -17,7 +17,7 @@ with needs_extra("gymnax"):
     from gymnax.environments import spaces as gymnax_spaces
 
 # gymnax cannot replace an id, so its factories look here.
-_registered: dict[str, Callable[..., tuple["GymnaxEnv", Any]]] = {}
+_registered: dict[str, Callable[..., tuple[GymnaxEnv, Any]]] = {}
 
 
 class GymnaxEnv:

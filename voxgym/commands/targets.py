@@ -41,5 +41,5 @@ def _keyword(option: str) -> tuple[str, Any]:
         raise ValueError(f"--option takes NAME=VALUE, not {option!r}")
     try:
         return name, ast.literal_eval(text.title() if text.lower() in ("true", "false", "none") else text)
-    except (ValueError, SyntaxError):
+    except ValueError, SyntaxError:
         return name, text

@@ -16,6 +16,7 @@ from voxgym.core import draws
 from voxgym.core.batching import with_batch_rule
 from voxgym.core.bitset import BitSet
 from voxgym.core.platforms import stored
+from voxgym.core.tracing import typed_jit
 
 
 def first_accepted[Sample](attempt: Callable[[Array], tuple[Sample, Array | None]], key: Array) -> Sample:
@@ -26,7 +27,7 @@ def first_accepted[Sample](attempt: Callable[[Array], tuple[Sample, Array | None
             close over traced values.
         key: the key of the whole sequence.
     """
-    key, attempt = draws.raw(key), jax.jit(attempt, inline=True)
+    key, attempt = draws.raw(key), typed_jit(inline=True)(attempt)
     shapes, accepted = jax.eval_shape(attempt, key)
     if accepted is None:
         return attempt(key)[0]

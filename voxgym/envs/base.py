@@ -116,6 +116,11 @@ class Environment[StateT: State, ParamsT: Params](ABC):
         return self.id or type(self).__name__
 
     @property
+    def is_built_in(self) -> bool:
+        """Whether the task is one of voxgym's, which need no checks and under `jit` read only `params`."""
+        return type(self).__module__.startswith("voxgym.")
+
+    @property
     def num_actions(self) -> int:
         """The number of choices, or the length of a continuous action."""
         space = self.action_space()
@@ -219,7 +224,7 @@ class Environment[StateT: State, ParamsT: Params](ABC):
         functions = vars(self)["_last_functions"] = self._functions(params)
         return getattr(functions, name)(key, *arguments, params)
 
-    def _functions(self, params: ParamsT) -> "_Functions":
+    def _functions(self, params: ParamsT) -> _Functions:
         leaves, structure = jax.tree.flatten(params)
         return _shared_functions(self._cache_key, structure, *(getattr(leaf, "shape", ()) for leaf in leaves))
 

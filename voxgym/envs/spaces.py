@@ -65,9 +65,9 @@ class Tokens(Box):
 class Dict:
     """Named spaces."""
 
-    spaces: Mapping[str, "Space"]
+    spaces: Mapping[str, Space]
 
-    def __getitem__(self, name: str) -> "Space":
+    def __getitem__(self, name: str) -> Space:
         return self.spaces[name]
 
     def sample(self, key: Array) -> dict[str, Any]:

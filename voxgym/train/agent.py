@@ -24,8 +24,8 @@ class Agent(eqx.Module):
     context: Array  # f32[hidden, n], the torso's weights for `Features.context` and the encoded mission
     encoder: MissionEncoder | None
     memory: eqx.nn.GRUCell | None
-    actor: "_Head"
-    critic: "_Head"
+    actor: _Head
+    critic: _Head
     log_std: Array | None
     actions: spaces.Discrete | spaces.Box = eqx.field(static=True)
 

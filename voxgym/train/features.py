@@ -56,7 +56,7 @@ class Features(eqx.Module):
         flags = [obs["direction"] == np.arange(4), obs["mission"][places] == tokens]
         return jnp.concatenate(flags).astype(jnp.float32)
 
-    def updated(self, observations: Observation) -> "Features":
+    def updated(self, observations: Observation) -> Features:
         """With the observations `[steps, worlds, n]` of all devices counted in the moments."""
         if self.moments is None:
             return self

@@ -24,10 +24,10 @@ class Population(NamedTuple):
     phases: NDArray[np.float32]  # [n, rows, cols], in periods
     periods: NDArray[np.float32]  # [n], in steps
 
-    def take(self, indices: Any) -> "Population":
+    def take(self, indices: Any) -> Population:
         return Population(self.bodies[indices], self.phases[indices], self.periods[indices])
 
-    def in_corners(self) -> "Population":
+    def in_corners(self) -> Population:
         """Each robot moved to the bottom left of its array.
 
         A world file holds only a robot's voxels, so one with a margin there would replay from another start.

@@ -37,10 +37,9 @@ def fingerprint(env: AnyEnvironment, params: Any) -> dict[str, str]:
         for field in dataclasses.fields(env)
         if (plain := _plain((values | opened)[field.name])) != _plain(field.default)
     }
-    is_built_in = type(env).__module__.startswith("voxgym.")
     has_pipe = any(isinstance(leaf, str | os.PathLike) for leaf in jax.tree.leaves(opened))
     is_changed = params is not env.default_params and _plain(params) != _plain(env.default_params)
-    if not is_built_in or has_pipe or is_changed:
+    if not env.is_built_in or has_pipe or is_changed:
         marks[COMPILED] = _shortened(_plain(params))
     return marks
 

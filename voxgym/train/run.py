@@ -89,7 +89,7 @@ def _learn(trainer: Trainer, folder: RunFolder, config: Config, seeds: Sequence[
             trainer.learner = earlier.tree("learner", trainer.learner)
             done = len(earlier.arrays["history/episodes"])
             columns = [earlier.array(f"history/{name}", done, len(seeds)) for name in Metrics._fields]
-        history = list(map(Metrics, *columns))
+        history = list(map(Metrics, *columns, strict=True))
 
     with tqdm(
         total=config.updates * config.batch,

@@ -75,6 +75,6 @@ def _numbers(line: str) -> list[float]:
     try:
         cells = next(csv.reader([line.rstrip(f"{delimiter} \t")], delimiter=delimiter, skipinitialspace=True))
         return [float(cell) for cell in cells]
-    except (ValueError, csv.Error):
+    except ValueError, csv.Error:
         accepted = "numbers between spaces, commas, semicolons or tabs, with 0 for an empty voxel"
         raise fields.refusal("a row of a body", accepted, line) from None

@@ -106,11 +106,6 @@ class GridEnv(Environment[GridState, GridParams]):
         return dataclasses.replace(self, max_steps=None) if self.is_built_in else self
 
     @property
-    def is_built_in(self) -> bool:
-        """Whether the task is one of voxgym's, whose layouts need no checks."""
-        return type(self).__module__.startswith("voxgym.")
-
-    @property
     def may_fail_to_start(self) -> bool:
         return not self.is_built_in
 

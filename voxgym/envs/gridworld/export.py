@@ -24,7 +24,7 @@ class Snapshot(NamedTuple):
     landmarks: list[tuple[int, int]]
 
     @classmethod
-    def of(cls, state: GridState) -> "Snapshot":
+    def of(cls, state: GridState) -> Snapshot:
         if np.ndim(state.agent_dir):
             raise ValueError(
                 "this needs one world, not a batch; pick one with jax.tree.map(lambda x: x[i], state)"

@@ -34,7 +34,7 @@ from voxgym.envs.gridworld.memory import Memory, updated
 from voxgym.envs.gridworld.obstacles import wander
 from voxgym.envs.gridworld.state import GridState
 
-_SIDES = np.array([(0, 1), (1, 0), (0, -1), (-1, 0)], np.int32)
+SIDES = np.array([(0, 1), (1, 0), (0, -1), (-1, 0)], np.int32)
 _EFFECTS_KEY = 2**30  # Far from the subkeys that rules of one's own would take.
 
 
@@ -180,7 +180,7 @@ class GoTo(Rules):
 
     def judge(self, move: Move) -> Verdict:
         done = move.action == Actions.done
-        beside = move.state.cell_at(move.state.agent_pos[None] + _SIDES)
+        beside = move.state.cell_at(move.state.agent_pos[None] + SIDES)
         return Verdict(won=done & is_target(beside).any(), ended=done)
 
 

@@ -108,16 +108,11 @@ class VoxelEnv(Environment[VoxelState, VoxelParams]):
 
     @cached_property
     def program(self) -> Self:
-        if self.is_stock:
+        if self.is_built_in:
             return dataclasses.replace(
                 self, physics=Physics(), max_steps=None, **dict.fromkeys(self.compiled_keywords)
             )
         return keep_keywords(self)
-
-    @property
-    def is_stock(self) -> bool:
-        """Whether the task is one of voxgym's own, which under `jit` read nothing but `params`."""
-        return type(self).__module__.startswith(f"{__package__}.")
 
     def params_of_copy(self, params: VoxelParams, index: Array) -> VoxelParams:
         if params.population is None:

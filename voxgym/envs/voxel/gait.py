@@ -25,7 +25,7 @@ class Wave:
     period: ArrayLike = _PERIOD  # steps
 
     @classmethod
-    def along(cls, robot: WorldObject) -> "Wave":
+    def along(cls, robot: WorldObject) -> Wave:
         """Stretches each actuator in turn along the body, which shows how an untrained robot moves."""
         phases = [
             lead - col / _WAVELENGTH

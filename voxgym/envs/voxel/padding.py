@@ -21,7 +21,7 @@ class Padding(NamedTuple):
     @classmethod
     def of(cls, env: AnyEnvironment, params: Any, *, on_cpu: bool) -> Self | None:
         """None for many bodies or worlds, and for a user's own task, whose rules might read the padding."""
-        if not (isinstance(env, VoxelEnv) and env.is_stock) or np.ndim(params.scene.body.num_points):
+        if not (isinstance(env, VoxelEnv) and env.is_built_in) or np.ndim(params.scene.body.num_points):
             return None
         if on_cpu:  # An accelerator would spend more time on idle rounds than on compiling for each count.
             params = params.replace(

@@ -75,7 +75,7 @@ class Tally(NamedTuple):
 
     def add_some(
         self, tile: Tile, points: Points, friction: Array, boxes: Boxes, first: Array
-    ) -> tuple["Tally", Array]:
+    ) -> tuple[Tally, Array]:
         """Adds as many more contacts as there is room for, and says whether they were the last."""
         probe, search = search_terrain(tile, points.x, boxes, ~(tile.at_rest & first)), AllPairs()
         table = search.page(tile, probe, 0)

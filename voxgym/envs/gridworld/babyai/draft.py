@@ -19,6 +19,7 @@ from voxgym.envs.gridworld import cells
 from voxgym.envs.gridworld.babyai.reachability import all_reachable
 from voxgym.envs.gridworld.cells import CLOSED_DOOR, EMPTY, GREY_WALL, KEY, Cell
 from voxgym.envs.gridworld.room_grid import inner_walls, walls_to_open
+from voxgym.envs.gridworld.rules import SIDES
 from voxgym.worlds import CARRIABLE, COLORS
 
 NUM_LOOKS = len(CARRIABLE) * len(COLORS)
@@ -27,14 +28,13 @@ NUM_LOOKS = len(CARRIABLE) * len(COLORS)
 NO_ROOM = -1
 
 _NO_SPOT = 2**30
-_STEPS = np.array([(0, 1), (1, 0), (0, -1), (-1, 0)], np.int32)
 
 
 class Things(NamedTuple):
     positions: Array  # i32[n, 2]
     cells: Array  # i32[n]. An object that is absent is EMPTY, and a door that is absent is a wall.
 
-    def __add__(self, other: "Things") -> "Things":  # type: ignore[override]
+    def __add__(self, other: Things) -> Things:  # type: ignore[override]
         return Things(*(jnp.concatenate(pair) for pair in zip(self, other, strict=True)))
 
     @property
@@ -73,7 +73,7 @@ class Draft:
 
     def rand_bool(self, odds: ArrayLike = 0.5) -> Array:
         """True with the given probability."""
-        return (draws.random_bits(self.next_key(), np.shape(odds)) >> 8) < jnp.float32(odds) * 2**24
+        return jnp.less(draws.random_bits(self.next_key(), np.shape(odds)) >> 8, jnp.float32(odds) * 2**24)
 
     def rand_elem(self, options: ArrayLike, shape: tuple[int, ...] = ()) -> Array:
         return jnp.asarray(options, jnp.int32)[self.rand_int(0, np.shape(options)[0], shape)]
@@ -85,7 +85,9 @@ class Draft:
         """`count` different integers below `n`, in a random order."""
         return _without_replacement(self.rand_int(0, n - np.arange(count, dtype=np.int32)), None)
 
-    def rand_objects(self, count: int, *, unique: bool = False, besides: ArrayLike = ()) -> Array:
+    def rand_objects(
+        self, count: int, *, unique: bool = False, besides: ArrayLike | tuple[int, ...] = ()
+    ) -> Array:
         """Keys, balls and boxes, like none of `besides`. If `unique`, like no other object of the level."""
         banned = jnp.concatenate(
             [jnp.asarray(besides, jnp.int32), self.objects.cells[: None if unique else 0]]
@@ -111,7 +113,8 @@ class Draft:
 
     def is_in_room(self, positions: Array, room: ArrayLike) -> Array:
         """Whether each position is in the room or on its walls."""
-        down, east = (positions - self._corner(room)[None]).T
+        offsets = positions - self._corner(room)[None]
+        down, east = offsets[:, 0], offsets[:, 1]
         return (down >= 0) & (down <= self._pitch) & (east >= 0) & (east <= self._pitch)
 
     def room_of(self, positions: Array) -> Array:
@@ -264,7 +267,7 @@ class Draft:
     def _taken_spots(self) -> Array:
         """Where no object may go: different numbers of floor cells, room by room, padded with `_NO_SPOT`."""
         objects = self.objects.present
-        near_agent = self.agent_pos[None] + np.vstack([np.int32([0, 0]), _STEPS])
+        near_agent = self.agent_pos[None] + np.vstack([np.zeros(2, np.int32), SIDES])
         is_repeated = grid.positions_equal(near_agent[:, None], objects[None]).any(axis=1)
         positions = jnp.concatenate([objects, jnp.where(is_repeated[:, None], -1, near_agent)])
         down, east = (positions % self._pitch - 1).T

@@ -1,12 +1,17 @@
 """What every BabyAI task shares: redrawing a level until it is accepted, the verifier, and the time limit."""
 
+import dataclasses
 import math
 from abc import abstractmethod
-from typing import ClassVar, NamedTuple
+from functools import lru_cache
+from typing import Any, ClassVar, NamedTuple
 
+import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import Array
 
+from voxgym.core import draws
 from voxgym.core.rejection import first_accepted
 from voxgym.envs import keywords
 from voxgym.envs.gridworld.babyai.clauses import Clauses
@@ -24,6 +29,9 @@ MAX_OBJECTS = 64
 
 _LEAST_ODDS = 1e-3
 """Keywords are refused if the estimated share of attempts that are accepted is below this."""
+
+_SPARSE = 0.2  # objects for each cell of floor, up to which the estimate can be trusted
+_TRIALS = 8192
 
 
 class Rooms(NamedTuple):
@@ -77,6 +85,7 @@ class BabyAI(GridEnv):
         keywords.flags(self, "done_actions")
         rooms = self.rooms
         self.check()
+        _require_accepted_attempts(_generator_of(self))
         params = sealed_rooms(*rooms, max_steps=(self.steps_per_cell or rooms.number) * rooms.size**2)
         return with_instructions(params)
 
@@ -161,10 +170,45 @@ def require_space(rooms: Rooms, count: int, *, reachable: bool, cause: str) -> N
     if count > MAX_OBJECTS:
         raise ValueError(f"{cause} gives {count} objects, and a level can have at most {MAX_OBJECTS}")
     if _odds_of_acceptance(rooms, count, reachable) < _LEAST_ODDS:
-        most = max(n for n in range(count) if _odds_of_acceptance(rooms, n, reachable) >= _LEAST_ODDS)
         raise ValueError(
-            f"{cause} gives {count} objects, too many to find a level for: {rooms.rows} x {rooms.cols} "
-            f"rooms of size {rooms.size} take at most {most}"
+            f"{cause} gives {count} objects, too many to find a level for in {rooms.rows} x {rooms.cols} "
+            f"rooms of size {rooms.size}"
+        )
+
+
+def _generator_of(task: BabyAI) -> BabyAI:
+    """The task, less the keywords that have no bearing on how its levels are drawn."""
+    defaults: dict[str, Any] = {field.name: field.default for field in dataclasses.fields(BabyAI)}
+    return dataclasses.replace(task, **defaults)
+
+
+@lru_cache(maxsize=256)
+def _require_accepted_attempts(task: BabyAI) -> None:
+    """Tries out a crowded level's generator, since `require_space` can be too hopeful."""
+    from voxgym.envs.gridworld.babyai.ids import BABYAI_IDS  # It imports the tasks, which import this.
+
+    if any(
+        task == _generator_of(row.task(**row.keywords))
+        for row in BABYAI_IDS.values()
+        if row.task is type(task)
+    ):
+        return
+    rooms, keys = task.rooms, np.arange(2 * _TRIALS, dtype=np.uint32).reshape(-1, 2)
+
+    def outcome(key: Array) -> tuple[Array, Any]:
+        draft = Draft(draws.subkey(key, 0), *rooms)
+        task.draw(draft)
+        return draft.objects.cells, draft.accepted
+
+    objects, accepted = jax.eval_shape(outcome, keys[0])
+    if accepted is None or len(objects) <= _SPARSE * rooms.number * rooms.floor:
+        return
+    with jax.ensure_compile_time_eval():
+        count = int(jax.jit(lambda keys: jnp.sum(jax.vmap(outcome)(keys)[1]))(keys))
+    if count < _LEAST_ODDS * _TRIALS / 2:
+        raise ValueError(
+            f"there are too many objects for {rooms.rows} x {rooms.cols} rooms of size {rooms.size}: "
+            f"{count} of {_TRIALS} attempts gave a valid level"
         )
 
 

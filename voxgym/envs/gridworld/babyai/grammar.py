@@ -124,7 +124,9 @@ def _power(base: Array, exponent: int) -> Array:
 
 def _at_locations(draft: Draft, positions: Array) -> list[Array]:
     in_room = draft.is_in_room(positions, draft.room_of(draft.agent_pos))
-    return [side & in_room for side in sides(*positions.T, draft.agent_pos, draft.agent_dir)]
+    return [
+        side & in_room for side in sides(positions[:, 0], positions[:, 1], draft.agent_pos, draft.agent_dir)
+    ]
 
 
 def _matching_descriptions(draft: Draft, locations: bool, implicit_unlock: bool) -> Array:

@@ -104,7 +104,10 @@ def begin(
     later = _set_of(clauses.is_later) & used
     words = -(-level.height * level.width // _CELLS_IN_A_WORD)
     level.memory = Progress(
-        *(_set_of(verbs == verb) for verb in (GO_TO, PICK_UP, OPEN, PUT)),
+        go_to=_set_of(verbs == GO_TO),
+        pick_up=_set_of(verbs == PICK_UP),
+        open=_set_of(verbs == OPEN),
+        put=_set_of(verbs == PUT),
         later=later,
         strict=_set_of(clauses.is_strict) & used,
         done_actions=jnp.asarray(done_actions, bool),
@@ -219,7 +222,7 @@ def _if(condition: Array, clauses: ArrayLike) -> Array:
 
 
 def _set_of(flags: ArrayLike) -> Array:
-    found = jnp.uint8(0)
+    found: Array = jnp.uint8(0)
     for clause, flag in enumerate(jnp.asarray(flags)):
         found |= flag.astype(jnp.uint8) << clause
     return found

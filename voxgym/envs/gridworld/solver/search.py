@@ -54,7 +54,7 @@ class _Situation(NamedTuple):
     pose: int
     steps: int
     memory: bytes
-    parent: "_Situation | None" = None
+    parent: _Situation | None = None
     errand: tuple[int, int] = (0, 0)  # the pose and the action that led here
     change: tuple[int, int] | None = None  # a cell's index and value, still to be written
     is_confirmed: bool = False  # whether `done` followed the errand

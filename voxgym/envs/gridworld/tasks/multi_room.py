@@ -62,7 +62,7 @@ class MultiRoom(GridEnv):
         level.place_agent(within=level.inside(*chain.rooms[:4, 0]))
         level.place(GREEN_GOAL, within=level.inside(*chain.rooms[:4, count - 1]))
 
-    def _draw_chain(self, key: Array, count: Array) -> "_Chain":
+    def _draw_chain(self, key: Array, count: Array) -> _Chain:
         """Adds a room at a time, and starts again whenever all of a room's tries fail, as MiniGrid does."""
 
         def extend(chain: _Chain) -> _Chain:
@@ -79,7 +79,7 @@ class MultiRoom(GridEnv):
         empty = _Chain(key, jnp.zeros((6, self.maxNumRooms), jnp.int32), jnp.int32(0), jnp.int32(EAST))
         return lax.while_loop(lambda chain: chain.length < count, extend, empty)
 
-    def _candidates(self, key: Array, chain: "_Chain") -> tuple[list[Array], Array]:
+    def _candidates(self, key: Array, chain: _Chain) -> tuple[list[Array], Array]:
         """Independent tries at the next room, as in `_Chain.rooms`, and the heading into each."""
         keys = (draws.nth_key(key, number) for number in itertools.count())
 
@@ -100,7 +100,7 @@ class MultiRoom(GridEnv):
         tries = [span[part] for part in range(3) for span in spans]
         return tries, jnp.where(is_first, EAST, heading)
 
-    def _fits(self, tries: list[Array], chain: "_Chain") -> Array:
+    def _fits(self, tries: list[Array], chain: _Chain) -> Array:
         """MiniGrid's test, which keeps an extra line free below a new room and to its right."""
         top, left, bottom, right = tries[:4]
         fits = (top >= 0) & (left >= 0) & (right < self.width) & (bottom + 1 < self.height)
