@@ -16,6 +16,18 @@ from voxgym.train.mission_encoder import MissionEncoder
 _FIRST_LOG_STD = -0.5
 
 
+class _Head(eqx.Module):
+    hidden: eqx.nn.Linear
+    output: eqx.nn.Linear
+
+    def __init__(self, width: int, outputs: int, key: Array) -> None:
+        self.hidden = eqx.nn.Linear(width, width, dtype=jnp.float32, key=key)
+        self.output = eqx.nn.Linear(width, outputs, dtype=jnp.float32, key=key)
+
+    def __call__(self, thought: Array) -> Array:
+        return self.output(jax.nn.relu(self.hidden(thought)))
+
+
 class Agent(eqx.Module):
     """One world's policy and value. It is a `voxgym.rollout.Policy`."""
 
@@ -99,18 +111,6 @@ class Agent(eqx.Module):
         """Samples, as in training. Always taking the likeliest action can walk a gridworld in circles."""
         thought, memory = self.recall(self.perceive(obs), memory)
         return self.to_env(self.sample(key, thought)), memory
-
-
-class _Head(eqx.Module):
-    hidden: eqx.nn.Linear
-    output: eqx.nn.Linear
-
-    def __init__(self, width: int, outputs: int, key: Array) -> None:
-        self.hidden = eqx.nn.Linear(width, width, dtype=jnp.float32, key=key)
-        self.output = eqx.nn.Linear(width, outputs, dtype=jnp.float32, key=key)
-
-    def __call__(self, thought: Array) -> Array:
-        return self.output(jax.nn.relu(self.hidden(thought)))
 
 
 def initial_agent(shapes: Agent, features: Features, rng: np.random.Generator) -> Agent:
