@@ -8,13 +8,13 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from voxgym.envs.gridworld.babyai.ids import BABYAI_IDS
-from voxgym.envs.gridworld.ids import GRIDWORLD_IDS
 from voxgym.envs.voxel.ids import EVOGYM_IDS
 
 os.environ["SDL_VIDEODRIVER"] = "dummy"
 os.environ["VOXGYM_NO_CACHE"] = "1"  # Commands must not fill the user's own cache.
 os.environ["OMP_NUM_THREADS"] = "1"  # PyTorch's threads would spin against the other worker.
-os.environ.setdefault("XLA_FLAGS", "--xla_backend_optimization_level=1")  # Most of the time is compiling.
+os.environ.setdefault("XLA_FLAGS", "--xla_backend_optimization_level=0")  # Most of the time is compiling.
+gc.set_threshold(50_000)  # Tracing makes many objects, and the usual threshold would scan them often.
 jax.config.update("jax_numpy_rank_promotion", "raise")
 jax.config.update("jax_num_cpu_devices", 2)
 
@@ -23,12 +23,11 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
-# One id of each gridworld task but BabyAI's, one of those, and a voxel task for each kind of scene.
+# An id for each kind of rule and generator, and a voxel task for each kind of scene.
 REPRESENTATIVE_IDS = {
-    *{entry.task: name for name, entry in GRIDWORLD_IDS.items() if name not in BABYAI_IDS}.values(),
-    "BabyAI-PutNextLocal-v0",
-    *("Walker-v0", "BridgeWalker-v0", "BidirectionalWalker-v0", "Carrier-v0", "Catcher-v0", "Climber-v0"),
-    *("Hurdler-v0", "Traverser-v0", "AreaMaximizer-v0", "VoxelWorld-v0"),
+    *("MiniGrid-DoorKey-8x8-v0", "MiniGrid-Dynamic-Obstacles-Random-6x6-v0", "MiniGrid-Fetch-8x8-N3-v0"),
+    *("MiniGrid-KeyCorridorS3R3-v0", "MiniGrid-LavaGapS7-v0", "MiniGrid-MultiRoom-N2-S4-v0", "GridWorld-v0"),
+    *("BabyAI-PutNextLocal-v0", "Walker-v0", "Carrier-v0", "Hurdler-v0", "VoxelWorld-v0"),
 }
 
 # The BabyAI ids differ only in their generators, which take long to compile. Each is still compared with

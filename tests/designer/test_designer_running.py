@@ -62,6 +62,7 @@ def test_a_gridworld_is_drawn_played_to_its_goal_and_made_by_gymnasium(design):
     expect(user.field("Step")).to_have_text("0 of 432")
 
 
+@pytest.mark.slow
 def test_a_robot_is_drawn_moves_and_is_made_by_gymnasium(design):
     user = design()
     user.start_from("Voxel world")

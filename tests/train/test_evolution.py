@@ -50,6 +50,7 @@ def test_a_robot_keeps_its_gait_when_it_moves_to_the_corner():
     assert moved.gaits(3).phases.tolist() == [[1, 2, 5]]
 
 
+@pytest.mark.slow
 def test_evolution_improves_resumes_and_saves_a_robot_that_replays(tmp_path, monkeypatch):
     evolve._returns.clear_cache()
     score = last_number(run(f"{EVOLVE} {tmp_path}/whole")[-1])

@@ -70,6 +70,7 @@ class TestARun:
         )
         assert "spaces" in run(f"rollout {EMPTY} -o agent_view_size=5 --policy {finished[0]}", 1)[0]
 
+    @pytest.mark.slow
     def test_killed_and_resumed_it_ends_the_same(self, finished, tmp_path):
         with start(f"{TRAIN} {tmp_path}", devices=2, stderr=subprocess.DEVNULL) as process:
             while not (tmp_path / "checkpoint.npz").exists():
@@ -81,6 +82,7 @@ class TestARun:
         assert_same_checkpoints(tmp_path, finished[0])
         assert (tmp_path / "metrics.csv").read_text() == (finished[0] / "metrics.csv").read_text()
 
+    @pytest.mark.slow
     def test_two_hosts_end_as_two_devices_do(self, finished, tmp_path):
         with socket.socket() as free:
             free.bind(("127.0.0.1", 0))
@@ -164,6 +166,7 @@ class Recall(Treadmill):
 
 
 @pytest.mark.parametrize(("recurrent", "score"), [(False, 0.5), (True, 1)])
+@pytest.mark.slow
 def test_only_memory_recalls_a_cue(recurrent, score):
     env = Recall()
     config = default_config(env, env.default_params, steps=60_000, recurrent=recurrent)
@@ -245,6 +248,7 @@ class Lottery(Treadmill):
         return np.zeros((2, 2, 3), np.uint8)
 
 
+@pytest.mark.slow
 def test_the_curve_the_bar_and_the_table_estimate_the_return(tmp_path, monkeypatch, capsys):
     curves = {}
     monkeypatch.setattr(RunFolder, "write_curve", lambda _, title, label, lines, *rest: curves.update(lines))

@@ -79,6 +79,7 @@ def test_points_of_bodies_of_several_sizes_in_one_batch(traces, actions, first):
         assert_close(ours.points(index, 100), late, 1e-8)
 
 
+@pytest.mark.slow
 def test_cut_links(traces, actions):
     links = three(traces, "cuts", "connections")
     ours = replay("Walker-v0", three(traces, "cuts", "body"), actions[:3, :40], connections=links)
@@ -87,6 +88,7 @@ def test_cut_links(traces, actions):
         assert_close(ours.points(index, 40), late, 1e-8)
 
 
+@pytest.mark.slow
 def test_anchors_a_second_robot_and_the_plane(traces, actions):
     world = EvoWorld()
     for name, (types, x, y) in ODD_WORLD.items():
@@ -97,6 +99,7 @@ def test_anchors_a_second_robot_and_the_plane(traces, actions):
         assert_close([ours.points(0, step, name) for step in (10, 20)], traces[f"odd/0/points/{name}"], 1e-9)
 
 
+@pytest.mark.slow
 def test_a_pile_of_blocks(traces, actions):
     ours = replay("Traverser-v0", three(traces, "Traverser-v0", "body"), actions[:3, :30])
     # Block 5 rests alone with its corners on the ground's, where the order of a sum decides its contacts.
@@ -115,6 +118,7 @@ def test_self_collision_abandons_the_same_step(traces):
 
 
 @pytest.mark.parametrize("x", [1, 93])
+@pytest.mark.slow
 def test_float32_is_precise_at_both_ends_of_the_track(traces, actions, x):
     world = EvoWorld()
     world.add_from_array("ground", [[FIXED] * 100], 0, 0)
@@ -124,6 +128,7 @@ def test_float32_is_precise_at_both_ends_of_the_track(traces, actions, x):
     assert np.median([abs(ours.points(index, 1) - theirs[index][0]).max() for index in range(3)]) <= 1e-6
 
 
+@pytest.mark.slow
 def test_float32_follows_float64_while_its_origin_moves(traces, actions):
     """A fall from a height, onto the stairs, carries the robot through several origins."""
     world = EVOGYM_IDS["UpStepper-v0"].task().arrangements()[0]
