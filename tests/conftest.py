@@ -8,7 +8,6 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from voxgym.envs.gridworld.babyai.ids import BABYAI_IDS
-from voxgym.envs.voxel.ids import EVOGYM_IDS
 
 os.environ["SDL_VIDEODRIVER"] = "dummy"
 os.environ["VOXGYM_NO_CACHE"] = "1"  # Commands must not fill the user's own cache.
@@ -43,7 +42,7 @@ def pytest_addoption(parser):
 def pytest_collection_modifyitems(config, items):
     """Sends all tests of one id to one worker, which then compiles its programs once.
 
-    Of a test that runs for every id of a family, the cases for all but the representative ids are slow.
+    Of a test that runs for many ids, the cases for all but the representative ids are slow.
     """
     ids = {item: _id_of(item) for item in items}
     distinct = {(item.path, item.originalname, name) for item, name in ids.items() if name}
@@ -51,7 +50,10 @@ def pytest_collection_modifyitems(config, items):
     for item in filter(ids.get, ids):
         if "env_id" in item.callspec.params:
             item.add_marker(pytest.mark.xdist_group(ids[item]))
-        if cases[item.path, item.originalname] >= len(EVOGYM_IDS) and ids[item] not in REPRESENTATIVE_IDS:
+        if (
+            cases[item.path, item.originalname] > len(REPRESENTATIVE_IDS)
+            and ids[item] not in REPRESENTATIVE_IDS
+        ):
             item.add_marker(pytest.mark.slow)
             if ids[item] in SKIPPED_IDS and not config.getoption("--every-id"):
                 items.remove(item)

@@ -35,6 +35,7 @@ def test_a_finished_run_of_version_1_plays():
 # The figures below are those that the release which wrote version 1 gave for the same files.
 @pytest.mark.xdist_group("room")
 @pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.slow
 def test_an_unfinished_gridworld_run_plays_and_resumes(version, tmp_path):
     shutil.copytree(FIXTURES / f"v{version}-gridworld", tmp_path, dirs_exist_ok=True)
     env, params = voxgym.make("GridWorld-v0", **ROOM)

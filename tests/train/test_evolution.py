@@ -84,6 +84,7 @@ def test_resuming_replaces_no_edited_robot(tmp_path):
     assert (tmp_path / "robot.json").read_text() == edited
 
 
+@pytest.mark.slow
 def test_an_unfinished_run_of_format_version_1_resumes(tmp_path):
     shutil.copytree(FIXTURES / "v1-evolve", tmp_path, dirs_exist_ok=True)
     env, _ = voxgym.make("Walker-v0", body=tmp_path / "robot.json")
