@@ -9,7 +9,7 @@ from jax.typing import ArrayLike
 from numpy.typing import NDArray
 
 from voxgym.core import draws
-from voxgym.core.arrays import namespace
+from voxgym.core.arrays import namespace, take
 from voxgym.core.tracing import Record, pytree
 
 DRAWN = -1
@@ -47,7 +47,11 @@ class WorldChoice(Record):
     def choose(self, key: Array) -> Array:
         """The index of the world for a new episode."""
         chance = (draws.random_bits(key) >> 8).astype(jnp.float32) / 2**24
-        drawn = jnp.searchsorted(jnp.asarray(self.cumulative_odds), chance, side="right")
+        # A binary search written out, since on jax 0.12 `searchsorted` keeps a reset from being one kernel.
+        drawn = jnp.int32(0)
+        for bit in reversed(range((len(self.step_limits) - 1).bit_length())):
+            further = drawn + (1 << bit)
+            drawn = jnp.where(take(self.cumulative_odds, further - 1) <= chance, further, drawn)
         chosen = jnp.where(self.world_index == DRAWN, drawn, self.world_index)
         return jnp.clip(chosen, 0, self.count - 1).astype(jnp.int32)
 
