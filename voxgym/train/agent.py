@@ -112,6 +112,12 @@ class Agent(eqx.Module):
         thought, memory = self.recall(self.perceive(obs), memory)
         return self.to_env(self.sample(key, thought)), memory
 
+    def act_greedily(self, obs: Observation, memory: Array) -> tuple[Array, Array]:
+        """Takes the likeliest action."""
+        thought, memory = self.recall(self.perceive(obs), memory)
+        output = self.actor(thought)
+        return self.to_env(jnp.argmax(output).astype(jnp.int32) if self.log_std is None else output), memory
+
 
 def initial_agent(shapes: Agent, features: Features, rng: np.random.Generator) -> Agent:
     """Orthogonal weights and zero biases, drawn by NumPy, since JAX would take a second to compile it."""

@@ -14,14 +14,12 @@ from numpy.typing import NDArray
 
 from voxgym.core import checks
 from voxgym.core.files import FilePath, load_npz, replace_file
-from voxgym.envs import spaces
 from voxgym.envs.base import AnyEnvironment
-from voxgym.envs.gridworld.env import GridEnv
-from voxgym.envs.voxel.gait import Wave
 from voxgym.rollout import Policy
 from voxgym.train.agent import Agent
 from voxgym.train.features import Features, feature_rows
 from voxgym.train.migrations import MIGRATIONS
+from voxgym.train.policies import agent_for, gait_for
 from voxgym.train.trainer import agent_shapes
 from voxgym.worlds import fields
 
@@ -117,44 +115,25 @@ def load(path: FilePath) -> Checkpoint:
         return Checkpoint(dict(run), arrays, bool(header["finished"]))
 
 
-def load_policy(path: FilePath, env: AnyEnvironment, params: Any = None, seed: int | None = None) -> Policy:
+def load_policy(
+    path: FilePath, env: AnyEnvironment, params: Any = None, seed: int | None = None, *, greedy: bool = False
+) -> Policy:
     """The agent that `voxgym train` saved: that of `seed`, or the one with the best score.
 
-    For `voxgym evolve`, the best robot's gait.
+    It samples its actions, or takes the likeliest if `greedy`. For `voxgym evolve`, the best robot's gait.
 
     Raises:
-        ValueError: if the checkpoint is damaged, or is for another id, observations or actions.
+        ValueError: if the checkpoint is damaged, or the observations or actions of `env` mean something else.
     """
     checkpoint, params = load(path), env.params_or_default(params)
     run = checkpoint.run
     with reading(path):
-        if run["id"] != env.name:
-            raise ValueError(f"it was trained on {checks.shown(run['id'])}, not on {env.name!r}")
         if run["command"] == "evolve":
-            return _best_gait(checkpoint, env.num_actions)
-        if run["spaces"] != (needed := describe_spaces(env, params)):
-            raise ValueError(f"it was trained with the spaces {run['spaces']}, and this env has {needed}")
+            return gait_for(checkpoint, env)
         if seed is not None and seed not in run["seeds"]:
             raise checks.refusal("seed", f"one of {run['seeds']}", seed)
         best = int(np.argmax(checkpoint.array("scores", len(run["seeds"]))))
-        return checkpoint.agent(best if seed is None else run["seeds"].index(seed), env, params)
-
-
-def describe_spaces(env: AnyEnvironment, params: Any) -> str:
-    space: Any = env.observation_space(params)
-    is_dict = isinstance(space, spaces.Dict)
-    kind = f"{env.observation.lower()} " if isinstance(env, GridEnv) else ""
-    shape = list((space["image"] if is_dict else space).shape)
-    return f"{'dict of ' * is_dict}{kind}{list(map(int, shape))} -> {env.num_actions}"
-
-
-def _best_gait(checkpoint: Checkpoint, num_actions: int) -> Wave:
-    phases = checkpoint.array("gait/phases", None)
-    if len(phases) != num_actions:
-        raise ValueError(
-            f"its gait is for the robot.json beside it, with {len(phases)} actions, not {num_actions}"
-        )
-    return Wave(phases, checkpoint.array("gait/period"))
+        return agent_for(checkpoint, best if seed is None else run["seeds"].index(seed), env, params, greedy)
 
 
 def _key(name: str, path: Any) -> str:

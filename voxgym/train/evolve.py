@@ -23,6 +23,7 @@ from voxgym.train.checkpoints import FILE_NAME
 from voxgym.train.folder import RunFolder, claim
 from voxgym.train.genetics import Population, first_population, next_population
 from voxgym.train.identity import fingerprint
+from voxgym.train.saved_task import describe_task
 from voxgym.worlds import H_ACT, V_ACT, EvoWorld
 from voxgym.worlds.files import load_json
 
@@ -55,9 +56,10 @@ def evolve(
             f"evolution needs a voxel task whose body it can choose, such as Walker-v0, not {env_id}"
         )
     # A full block is refused if any body of this shape could fail to fit.
-    marks = fingerprint(*registry.make(env_id, **keywords, body=np.full(shape, H_ACT)))
+    block = registry.make(env_id, **keywords, body=np.full(shape, H_ACT))
     run = {"command": "evolve", "id": env_id, "seed": seed, "population": size, "generations": generations}
-    with claim(out, run | {"shape": shape, "env": marks}, _RESULTS) as folder:
+    run |= {"shape": shape, "env": fingerprint(*block), "task": describe_task(*block)}
+    with claim(out, run, _RESULTS) as folder:
         population, history = _resumed(folder, first_population(np.random.default_rng(seed), size, shape))
         is_quiet = folder.was_finished or not parallel.is_first_host()
         with tqdm(total=generations, initial=len(history), unit="generation", disable=is_quiet) as bar:

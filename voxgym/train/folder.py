@@ -38,7 +38,9 @@ class RunFolder:
         self.earlier = checkpoints.load(self._checkpoint) if self._checkpoint.exists() else None
         if self.earlier is None and has_files:
             raise ValueError(f"{self.path} is not empty, and holds no checkpoint; choose another --out")
-        if self.earlier and (change := _first_difference({"env": run["env"]} | self.earlier.run, self._run)):
+        asked = self._run | {"task": None}  # "env" tells tasks apart, whatever their files are called.
+        stored = self.earlier and {"env": run["env"]} | self.earlier.run | {"task": None}
+        if stored and (change := _first_difference(stored, asked)):
             raise ValueError(f"{self.path} holds another run, with {change}; choose another --out")
         self._saved_at = -np.inf
 

@@ -30,18 +30,24 @@ def fingerprint(env: AnyEnvironment, params: Any) -> dict[str, str]:
     That says all about a built-in task, and stays true when a later release compiles it to other arrays.
     The arrays count too only for a user's own task, a pipe, or params that were changed after `make`.
     """
-    values = {field.name: getattr(env, field.name) for field in dataclasses.fields(env)}
-    opened = {name: _opened(values[name], read) for name, read in _READERS.items() if name in values}
+    values = opened_keywords(env)
     marks = {
         field.name: _shortened(plain)
         for field in dataclasses.fields(env)
-        if (plain := _plain((values | opened)[field.name])) != _plain(field.default)
+        if (plain := _plain(values[field.name])) != _plain(field.default)
     }
+    opened = [values.get(name) for name in _READERS]
     has_pipe = any(isinstance(leaf, str | os.PathLike) for leaf in jax.tree.leaves(opened))
     is_changed = params is not env.default_params and _plain(params) != _plain(env.default_params)
     if not env.is_built_in or has_pipe or is_changed:
         marks[COMPILED] = _shortened(_plain(params))
     return marks
+
+
+def opened_keywords(env: AnyEnvironment) -> dict[str, Any]:
+    """Every keyword, with a file's content in place of its name."""
+    values = {field.name: getattr(env, field.name) for field in dataclasses.fields(env)}
+    return values | {name: _opened(values[name], read) for name, read in _READERS.items() if name in values}
 
 
 def _opened(value: Any, read: Callable[[Any], Any]) -> Any:

@@ -17,10 +17,12 @@ from voxgym.envs.base import AnyEnvironment
 from voxgym.render.images import save_gif
 from voxgym.rollout import evaluate, film
 from voxgym.train.agent import Agent
-from voxgym.train.checkpoints import FILE_NAME, describe_spaces
+from voxgym.train.checkpoints import FILE_NAME
+from voxgym.train.compatibility import describe_spaces
 from voxgym.train.folder import RunFolder, claim
 from voxgym.train.identity import fingerprint
 from voxgym.train.ppo import Config, Metrics
+from voxgym.train.saved_task import describe_task
 from voxgym.train.trainer import Trainer
 
 _RESULTS = (FILE_NAME, "metrics.csv", "curve.png", "episode.gif")
@@ -58,6 +60,7 @@ def train(
         "seeds": list(seeds),
         "config": dataclasses.asdict(config),
         "env": fingerprint(env, params),
+        "task": describe_task(env, params),
     }
     with claim(out, run, _RESULTS) as folder:
         if folder.earlier is not None and folder.was_finished:
