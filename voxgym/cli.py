@@ -10,12 +10,13 @@ from voxgym import parallel, registry
 from voxgym.commands.cache import keep_compiled_programs
 from voxgym.commands.check import check
 from voxgym.commands.design import design
-from voxgym.commands.errors import USER_ERRORS, is_out_of_memory, one_line
+from voxgym.commands.errors import is_out_of_memory
 from voxgym.commands.evolve import evolve
 from voxgym.commands.play import play
 from voxgym.commands.rollout import rollout
 from voxgym.commands.show import show
 from voxgym.commands.train import train
+from voxgym.core.errors import USER_ERRORS, one_line
 
 
 class _Commands(click.Group):

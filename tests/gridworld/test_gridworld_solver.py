@@ -9,6 +9,7 @@ import voxgym
 from voxgym import EvoWorld
 from voxgym.envs.gridworld import cells
 from voxgym.envs.gridworld.solver import solve
+from voxgym.envs.gridworld.solver.survey import solvability
 
 RED_KEY = {"r": {"kind": "key", "color": "red"}, "b": {"kind": "box", "contains": {"kind": "key"}}}
 
@@ -100,3 +101,18 @@ def test_it_agrees_with_trying_every_action(symbols, max_steps):
                 seen.add(identity)
                 frontier.append(after)
     assert solved(text, {"max_steps": max_steps}) == ("solved" if won else "unsolvable")
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (">...", "there is no goal square or other target"),
+        (">.#G", "walls or lava cut the agent off from its goal"),
+        (">X#G", "walls or lava cut the agent off from its goal"),
+        (">rXG", "a locked door bars the way, and no blue key is within reach"),
+        (">..G", "no actions win within 2 steps"),
+    ],
+)
+def test_an_unsolvable_world_is_given_its_cause(text, cause):
+    world = EvoWorld.from_ascii(text, RED_KEY, {"max_steps": 2})
+    assert solvability(world) == ("unsolvable", f"unsolvable: {cause}")

@@ -1,6 +1,7 @@
 """Bad worlds are refused with one line that names the file, the object, the field and what is accepted."""
 
 import json
+import pickle
 import re
 import tracemalloc
 from pathlib import Path
@@ -8,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from voxgym.worlds import EvoWorld
+from voxgym.worlds import EvoWorld, WorldError
 
 FIXTURES = Path(__file__).parent / "fixtures"
 ABSENT = object()
@@ -215,3 +216,23 @@ def test_a_world_past_the_size_limit_is_refused_before_it_is_allocated(build):
 def test_the_largest_grid_loads():
     world = EvoWorld.from_json_dict(lone_cell(1024, 1024, 1024 * 1024 - 1))
     assert world.objects["cell"].get_pos() == (1023, 1023)
+
+
+@pytest.mark.parametrize(
+    ("name", "changes", "objects", "cells"),
+    [
+        ("key", {"indices": [3], "neighbors": {"3": []}}, {"key", "wall"}, {(3, 0)}),
+        ("key", {"entity": {"kind": "agent"}}, {"agent", "key"}, {(0, 0), (2, 0)}),
+        ("key", {"entity": {"kind": "key", "region": [0, 0, 9, 0]}}, {"key"}, {(2, 0)}),
+        ("key", {"entity": {"kind": "key", "color": "pink"}}, {"key"}, set()),
+        ("wall", {"types": [1, 1]}, {"wall"}, {(3, 0), (4, 0)}),
+    ],
+)
+def test_an_error_carries_its_objects_and_cells(tmp_path, name, changes, objects, cells):
+    data = EvoWorld.from_ascii(">.K##").to_json_dict()
+    data["objects"][name] |= changes
+    (path := tmp_path / "bad.json").write_text(json.dumps(data))
+    with pytest.raises(WorldError, match=r"bad\.json: ") as caught:
+        EvoWorld.from_json(path)
+    sent = pickle.loads(pickle.dumps(caught.value))
+    assert (set(sent.objects), set(sent.cells), str(sent)) == (objects, cells, str(caught.value))

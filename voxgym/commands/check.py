@@ -3,8 +3,8 @@
 import click
 
 from voxgym import registry
-from voxgym.commands.errors import USER_ERRORS, one_line
 from voxgym.core import checks
+from voxgym.core.errors import USER_ERRORS, one_line
 from voxgym.envs.gridworld.solver.survey import solvability
 from voxgym.envs.voxel.robots import is_plain_terrain
 from voxgym.worlds import EvoWorld

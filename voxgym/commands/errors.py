@@ -1,16 +1,8 @@
-"""Faults in a user's input, as one line each."""
+"""Recognises the failures that the command line explains."""
 
 import re
 
 import jax
-
-USER_ERRORS = (ValueError, OSError, ModuleNotFoundError)
-
-
-def one_line(error: Exception) -> str:
-    if isinstance(error, OSError) and error.filename is not None:
-        return f"{error.filename}: {error.strerror}"
-    return " ".join(str(error).splitlines())
 
 
 def is_out_of_memory(error: Exception) -> bool:

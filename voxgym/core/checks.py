@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from numbers import Integral
 from typing import Any
 
+from voxgym.core.errors import WorldError
+
 _ABBREVIATOR = reprlib.Repr()
 _ABBREVIATOR.maxlevel = 2
 _ABBREVIATOR.maxstring = 80
@@ -31,6 +33,10 @@ def located(place: str | None) -> Iterator[None]:
     except ValueError as error:
         if place is None:
             raise
+        if isinstance(error, WorldError):
+            raise WorldError(
+                f"{place}: {error.problem}", error.objects, error.cells, error.python_hint
+            ) from None
         raise ValueError(f"{place}: {error}") from None
 
 

@@ -12,8 +12,8 @@ from flask.json.provider import DefaultJSONProvider
 from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 from werkzeug.serving import BaseWSGIServer, make_server
 
-from voxgym.commands.errors import USER_ERRORS, one_line
 from voxgym.core import checks
+from voxgym.core.errors import USER_ERRORS, one_line
 from voxgym.designer import drawings, problems, starters
 from voxgym.designer.opened_file import ChangedOnDisk, OpenedFile
 from voxgym.designer.runs import Run

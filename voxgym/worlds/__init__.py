@@ -1,5 +1,6 @@
 """The world file format: its model, reading, writing, editing and checks. Nothing here imports JAX."""
 
+from voxgym.core.errors import WorldError
 from voxgym.worlds.ascii_maps import DEFAULT_LEGEND
 from voxgym.worlds.cells import (
     CONTRACTILE,
@@ -96,6 +97,7 @@ __all__ = [
     "Entity",
     "EvoWorld",
     "Task",
+    "WorldError",
     "WorldObject",
     "placement_order",
 ]

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from voxgym.worlds import fields
 from voxgym.worlds.entity import Region
+from voxgym.worlds.faults import concerning, fault
 from voxgym.worlds.limits import MAX_RANDOM_ENTITIES
 from voxgym.worlds.world_object import WorldObject
 
@@ -33,7 +34,7 @@ def check_placement(world: EvoWorld) -> None:
         if obj.region is None:
             continue
         count += len(obj.types)
-        with fields.located(fields.object_label(obj.name)):
+        with fields.located(fields.object_label(obj.name)), concerning(obj):
             if obj.region[2] >= world.grid_width or obj.region[3] >= world.grid_height:
                 grid = f"inside the grid, [0, 0, {world.grid_width - 1}, {world.grid_height - 1}]"
                 raise fields.refusal("entity.region", grid, list(obj.region))
@@ -50,9 +51,10 @@ def check_placement(world: EvoWorld) -> None:
             taken = _most_cells_taken(free, region, earlier_draws)
             if available - taken < needed:
                 rivals = f", of which entities placed before it can take {taken}" if taken else ""
-                raise ValueError(
+                raise fault(
                     f"{fields.object_label(obj.name)}: entity.region {list(region)} has too few free cells: "
-                    f"it needs {needed} and has {available}{rivals}"
+                    f"it needs {needed} and has {available}{rivals}",
+                    obj,
                 )
         earlier_draws += [region] * needed
 

@@ -10,6 +10,7 @@ import numpy as np
 from voxgym.worlds import fields
 from voxgym.worlds.cells import MAX_CELL_TYPE
 from voxgym.worlds.entity import Entity
+from voxgym.worlds.faults import concerning
 from voxgym.worlds.limits import MAX_CELLS, MAX_SIDE, check_size
 from voxgym.worlds.task import Task
 from voxgym.worlds.world_object import Ints, WorldObject
@@ -79,7 +80,7 @@ def _fitting_height(objects: Sequence[WorldObject], width: int, height: int, gro
     if y < height:
         return height
     outside = f"indices holds {y * width + x}, outside the {width} x {height} grid"
-    with fields.located(f"{fields.object_label(highest.name)}: {outside}"):
+    with fields.located(f"{fields.object_label(highest.name)}: {outside}"), concerning(highest):
         check_size(width, y + 1)
         if not grow:
             raise ValueError(
@@ -90,7 +91,7 @@ def _fitting_height(objects: Sequence[WorldObject], width: int, height: int, gro
 
 
 def _read_object(name: str, value: Any, width: int) -> WorldObject:
-    with fields.located(fields.object_label(name)):
+    with fields.located(fields.object_label(name)), concerning(name):
         data = fields.keyed_record(value, "its record", _OBJECT_KEYS, _REQUIRED_OBJECT_KEYS)
         indices = fields.integers(data["indices"], "indices", 0, MAX_CELLS - 1)
         types = fields.integers(data["types"], "types", 0, MAX_CELL_TYPE)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from voxgym.worlds import fields
 from voxgym.worlds.cells import CELL_NAMES
 from voxgym.worlds.entity import WALL
+from voxgym.worlds.faults import concerning, fault
 from voxgym.worlds.limits import MAX_RANDOM_ENTITIES
 from voxgym.worlds.placement import check_placement
 from voxgym.worlds.referents import check_instruction
@@ -42,7 +43,7 @@ def _check_one_agent(world: EvoWorld) -> None:
         raise ValueError("there is no agent; a gridworld needs exactly one cell whose entity.kind is agent")
     if count > 1:
         names = " and ".join(fields.object_label(obj.name) for obj in agents[:2])
-        raise ValueError(f"{names}: entity.kind is agent in {count} cells; a gridworld needs exactly one")
+        raise fault(f"{names}: entity.kind is agent in {count} cells; a gridworld needs exactly one", *agents)
 
 
 def _check_cell_types(world: EvoWorld) -> None:
@@ -54,15 +55,18 @@ def _check_cell_types(world: EvoWorld) -> None:
                 "an object with no entity, which is a wall" if obj.entity is None else f"kind {obj.kind}"
             )
             accepted = f"{expected} ({CELL_NAMES[expected]}) for {subject}"
-            raise fields.refusal(f"{fields.object_label(obj.name)}: types", accepted, int(wrong[0]))
+            field = f"{fields.object_label(obj.name)}: types"
+            raise fault(fields.refusal(field, accepted, int(wrong[0])), obj)
 
 
 def _check_gridworld_task(world: EvoWorld, task: Task) -> None:
     goal = "reach" if task.goal is None else fields.word(task.goal, "task.goal", GRIDWORLD_GOALS)
     if task.robot is not None:
         raise ValueError("task.robot is accepted only in a voxel world; a gridworld controls its agent")
-    _check_target(world, task, goal)
-    _check_landmarks(world, task, goal)
+    with concerning(None if task.target is None else world.objects.get(task.target)):
+        _check_target(world, task, goal)
+    with concerning(*map(world.objects.get, task.landmarks or ())):
+        _check_landmarks(world, task, goal)
     if goal == INSTRUCTION:
         check_instruction(world, task)
 
@@ -75,7 +79,7 @@ def _check_target(world: EvoWorld, task: Task, goal: str) -> None:
             if part.target and part.kind not in kinds:
                 accepted = f"on kind {' or '.join(kinds)}" if kinds else "nowhere"
                 label = fields.object_label(obj.name)
-                raise ValueError(f"{label}: for the goal {goal}, entity.target is accepted {accepted}")
+                raise fault(f"{label}: for the goal {goal}, entity.target is accepted {accepted}", obj)
     if not kinds and task.target is not None:
         used = "mission" if goal == INSTRUCTION else "landmarks"
         raise ValueError(f"task.target is not accepted for the goal {goal}, which uses task.{used}")

@@ -10,9 +10,11 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from voxgym.core.errors import WorldError
 from voxgym.core.files import FilePath
 from voxgym.worlds import ascii_maps, fields, files, records, rules
 from voxgym.worlds.entity import EntityLike
+from voxgym.worlds.faults import fault
 from voxgym.worlds.limits import MAX_SIDE, check_size
 from voxgym.worlds.task import GRIDWORLD_GOALS, Task, TaskLike
 from voxgym.worlds.world_object import WorldObject
@@ -205,7 +207,7 @@ class EvoWorld:
             )
             for obj in self._objects.values():
                 if (obj.positions >= (width, height)).any():
-                    raise ValueError(f"{fields.object_label(obj.name)} does not fit in {width} x {height}")
+                    raise fault(f"{fields.object_label(obj.name)} does not fit in {width} x {height}", obj)
         self._occupied = self._occupied[:height, :width]
         self._grow(width, height)
 
@@ -250,7 +252,8 @@ class EvoWorld:
 
     def _add(self, obj: WorldObject, width: int = 0, height: int = 0) -> None:
         if obj.name in self._objects:
-            raise ValueError(f"{fields.object_label(obj.name)}: the name is taken; each may be used once")
+            taken = f"{fields.object_label(obj.name)}: the name is taken; each may be used once"
+            raise fault(taken, self._objects[obj.name], obj)
         self._lay(obj, width, height)
 
     def _replace(self, obj: WorldObject) -> None:
@@ -267,17 +270,20 @@ class EvoWorld:
         clashes = self._occupied[y[inside], x[inside]]
         with fields.located(fields.object_label(obj.name)):
             if clashes.any():
-                raise self._overlap(obj.name, obj.positions[inside][clashes][0].tolist())
+                raise self._overlap(obj.name, obj.positions[inside][clashes].tolist())
             self._grow(max(width, int(x.max()) + 1), max(height, int(y[-1]) + 1))
         self._mark(obj, occupied=True)
         self._objects[obj.name] = obj
 
-    def _overlap(self, name: str, cell: list[int]) -> ValueError:
+    def _overlap(self, name: str, cells: list[list[int]]) -> WorldError:
+        cell = cells[0]
         others = (obj for obj in self._objects.values() if obj.name != name)
         owner = next(obj for obj in others if (obj.positions == cell).all(axis=1).any())
-        return ValueError(
+        return WorldError(
             f"its indices overlap {fields.object_label(owner.name)} at (x, y) = {tuple(cell)}, "
-            f"index {cell[1] * self.grid_width + cell[0]}; no two objects may share a cell"
+            f"index {cell[1] * self.grid_width + cell[0]}; no two objects may share a cell",
+            (name, owner.name),
+            cells,
         )
 
     def _grow(self, width: int, height: int) -> None:

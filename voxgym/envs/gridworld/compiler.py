@@ -153,6 +153,12 @@ def _flag_goals(entity: Entity) -> Entity:
     return entity.changed(**inner) if inner else entity
 
 
+def default_mission(world: EvoWorld) -> str:
+    """The mission of a valid gridworld whose task states none."""
+    task = world.task or Task()
+    return _default_mission(task, _with_targets(world, task))
+
+
 def _mission(task: Task, entities: Mapping[str, Entity]) -> NDArray[np.uint8]:
     if task.goal == INSTRUCTION:
         return encode_instruction(str(instruction_of(task)))

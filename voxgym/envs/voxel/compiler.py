@@ -8,7 +8,7 @@ import numpy as np
 from voxgym.envs.voxel.robots import is_population, place_robots
 from voxgym.envs.voxel.state import Plan, VoxelParams
 from voxgym.softbody import Physics, Scene, Shape, compile_scene, with_one_body
-from voxgym.worlds import CONTRACTILE, EvoWorld, fields
+from voxgym.worlds import CONTRACTILE, EvoWorld, WorldError, fields
 from voxgym.worlds.limits import MAX_STEPS
 
 
@@ -43,10 +43,13 @@ def compile_voxel_world(
 def shapes_of(world: EvoWorld, target: str | None, allow_slopes: bool) -> list[Shape]:
     shapes = [Shape.of_object(obj) for obj in world.objects.values()]
     for shape in () if allow_slopes else shapes:
-        if (shape.types > CONTRACTILE).any():
-            raise ValueError(
-                f"{fields.object_label(shape.name)} has slopes, which have no physics; VoxelWorld-v0's "
-                "allow_experimental_slopes=True compiles them as whole fixed voxels, for inspection"
+        if (slopes := shape.types > CONTRACTILE).any():
+            raise WorldError(
+                f"{fields.object_label(shape.name)} has slopes, which have no physics",
+                [shape.name],
+                shape.cells(*np.nonzero(slopes)).T,
+                "; VoxelWorld-v0's allow_experimental_slopes=True compiles them as whole fixed voxels, "
+                "for inspection",
             )
     if target is not None and target not in world.objects:
         raise fields.refusal("the target", "the name of an object other than the robot", target)

@@ -13,6 +13,7 @@ from voxgym.softbody import Shape, has_actuator
 from voxgym.softbody.bodies import checked_robot
 from voxgym.worlds import CONTRACTILE, EvoWorld, Task, WorldObject, fields
 from voxgym.worlds.body_files import load_body
+from voxgym.worlds.faults import concerning, fault
 
 _SINGLE = (str, os.PathLike, EvoWorld, WorldObject)
 
@@ -77,6 +78,7 @@ def place_robots(body: Any, connections: Any, spawn: tuple[int, int], others: Se
 
 def _place(body: Any, connections: Any, spawn: tuple[int, int], taken: dict[tuple[int, int], str]) -> Shape:
     file = os.fspath(body) if isinstance(body, str | os.PathLike) else None
+    drawn = body if isinstance(body, WorldObject) else None
     if isinstance(body, _SINGLE):
         body, stored = _load(body)
         connections = stored if connections is None else connections
@@ -84,7 +86,7 @@ def _place(body: Any, connections: Any, spawn: tuple[int, int], taken: dict[tupl
         if connections is not None:
             raise ValueError("body is a pair (body, connections), so connections= must be left out")
         body, connections = body
-    with checks.located(file):
+    with checks.located(file), concerning(drawn):
         robot = checked_robot(body, connections, *spawn)
     for x, y in robot.cells(*np.nonzero(robot.types)).T.tolist():
         if (x, y) in taken:
@@ -114,7 +116,7 @@ def robot_of(world: EvoWorld) -> WorldObject | None:
     robots = [obj for obj in world.objects.values() if has_actuator(obj.types)]
     if len(robots) > 1:
         names = checks.shown([robot.name for robot in robots])
-        raise ValueError(f"the world has several robots, {names}; name the controlled one in task.robot")
+        raise fault(f"the world has several robots, {names}; name the controlled one in task.robot", *robots)
     return robots[0] if robots else None
 
 

@@ -21,7 +21,7 @@ from voxgym.envs.voxel.tasks import manipulation, movement
 from voxgym.envs.voxel.world_list import Member, VoxelWorldList, VoxelWorldListState, stack
 from voxgym.softbody import has_actuator
 from voxgym.softbody.build.world_list import World
-from voxgym.worlds import MAX_SIDE, EvoWorld, Task, fields
+from voxgym.worlds import MAX_SIDE, EvoWorld, Task, WorldError, fields
 from voxgym.worlds.limits import MAX_STEPS
 from voxgym.worlds.playable import open_world
 from voxgym.worlds.shipped import shipped_world
@@ -168,7 +168,9 @@ class VoxelWorld(VoxelEnv):
         elif robot is not None:
             spawn = robot.get_pos()
         else:
-            raise ValueError("no object has an actuator; add a robot, or give start_at=(x, y) for a body")
+            raise WorldError(
+                "no object has an actuator; add a robot", python_hint=", or give start_at=(x, y) for a body"
+            )
         if robot is not None:
             world.task = None
             world.remove_object(robot.name)
