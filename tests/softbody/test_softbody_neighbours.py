@@ -62,6 +62,7 @@ def test_a_crate_that_is_far_at_the_start_of_a_step_hits_the_robot_within_it():
     scene = compile_scene([checked_robot(np.full((7, 7), 3), None, 0, 9)], [[crate(2, 1, 8, 11)]])
     scene = with_one_body(scene)
     motion, robot = at_rest(scene), len(scene.layout.spans[0].points)
-    thrown = motion._replace(velocities=motion.velocities.at[0, robot:].set(-50))
+    thrown = motion._replace(velocities=motion.velocities.copy())
+    thrown.velocities[0, robot:] = -50
     after = advance(scene, Physics(), thrown, np.ones(49)).motion
     assert after.velocities[0, : scene.body.num_points].mean() < -0.5

@@ -1,11 +1,14 @@
 """Robot bodies as arrays, with the helpers that Evolution Gym's users know."""
 
+import random
+
 import numpy as np
 from numpy.typing import ArrayLike
 
 from voxgym.core.arrays import Ints
 from voxgym.softbody.build.mesh import Shape
 from voxgym.softbody.constants import ACTUATORS
+from voxgym.softbody.scene import Scene
 from voxgym.worlds import CONTRACTILE, H_ACT, V_ACT, WorldObject, fields
 
 _DEFAULT_ODDS = (3, 1, 1, 1, 1)
@@ -51,7 +54,8 @@ def sample_robot(
     Args:
         robot_shape: rows and columns.
         pd: the odds of an empty, rigid, soft, horizontal and vertical voxel; by default 3:1:1:1:1.
-        rng: a NumPy generator, or a seed for one.
+        rng: a NumPy generator, or a seed for one. By default the draws come from Python's `random`, so
+            after `random.seed` the bodies are those of Evolution Gym.
 
     Raises:
         ValueError: if a connected draw is too unlikely, as it is from 15 x 15 with the default odds.
@@ -64,10 +68,13 @@ def sample_robot(
     odds = np.asarray(_DEFAULT_ODDS if pd is None else pd, float)
     if odds.shape != (5,) or not (np.isfinite(odds) & (odds >= 0)).all() or not odds[[H_ACT, V_ACT]].any():
         raise fields.refusal("pd", "five odds, none negative, that allow an actuator", pd)
-    generator = np.random.default_rng(rng)
+    generator = None if rng is None else np.random.default_rng(rng)
     stray_pieces = 0
     for draws in range(_MOST_DRAWS):
-        robot = generator.choice(5, size, p=odds / odds.sum())
+        if generator is None:
+            robot = np.reshape(random.choices(range(5), odds.tolist(), k=size[0] * size[1]), size)
+        else:
+            robot = generator.choice(5, size, p=odds / odds.sum())
         pieces = ndimage.label(robot)[1]
         if pieces == 1 and has_actuator(robot):
             return robot, get_full_connectivity(robot)
@@ -104,3 +111,15 @@ def checked_robot(body: ArrayLike, connections: ArrayLike | None, x: int, y: int
     if not is_connected(types, links):
         raise ValueError("the body is disconnected: links must join its voxels into one piece")
     return Shape.of("robot", types.astype(np.int64), links, x, y)
+
+
+def compiled_robot(scene: Scene, x: int = 0, y: int = 0) -> Shape:
+    """The robot of a scene with one body, read back with its array's bottom left corner at `(x, y)`."""
+    voxels = scene.layout.spans[0].voxels
+    size = scene.layout.places[:, voxels[-1]] + 1
+    types, surface = (
+        np.asarray(table, int)[voxels].reshape(size)
+        for table in (scene.body.types, scene.body.structure.surface)
+    )
+    linked = (surface >> np.arange(4)[:, None, None] & 1 == 0) & (types != 0)
+    return Shape("robot", types, linked, x, y)

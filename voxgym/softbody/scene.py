@@ -62,7 +62,7 @@ class Body(NamedTuple):
     """All that depends on the robot. In a population or a list of worlds, each array gains a first axis."""
 
     structure: Structure
-    drivers: AnyArray  # i32[2, robot's springs], two actions to average, or -1
+    drivers: AnyArray  # i32[2, driven robots' springs], two actions to average, or -1
     point_of_slot: AnyArray  # i32[slots]
     slot_of_point: AnyArray  # i32[points]
     types: AnyArray  # i32[simulated voxels]

@@ -135,16 +135,27 @@ def clearances(scene: Scene, robot: Reading, reach: int, direction: int) -> Arra
 
 
 def rest_shape_of(positions: Floats, padded_length: int = 0) -> RestShape:
-    """On the host. Rounding decides much here, so the points are summed in the original's order."""
+    """What an orientation is measured against, found on the host."""
+    count = positions.shape[1]
+    offsets = np.pad(_offsets_on_host(positions), ((0, 0), (0, max(0, padded_length - count))))
+    directions, radii = _polar(offsets)
+    shape = RestShape(directions, radii, radii[:count].all(), None, np.array(count))
+    return shape._replace(orientation=_orientation(offsets, shape))
+
+
+def orientation_on_host(positions: Floats, at_start: Floats) -> float:
+    """`Reading.orientation`, for the points of any object."""
+    return float(_orientation(_offsets_on_host(positions), rest_shape_of(at_start)))
+
+
+def _offsets_on_host(positions: Floats) -> Floats:
+    """Rounding decides much here, so the points are summed in the original's order."""
     count = positions.shape[1]
     summed, grouped = positions[:, 0], 1 + (count - 1) // 4 * 4
     for first, second, third, fourth in positions[:, 1:grouped].T.reshape(-1, 4, 2):
         summed = summed + ((first + second) + (third + fourth))
-    offsets = positions - sum(positions[:, grouped:].T, summed)[:, None] / count
-    offsets = np.pad(offsets, ((0, 0), (0, max(0, padded_length - count))))
-    directions, radii = _polar(offsets)
-    shape = RestShape(directions, radii, radii[:count].all(), None, np.array(count))
-    return shape._replace(orientation=_orientation(offsets, shape))
+    offsets: Floats = positions - sum(positions[:, grouped:].T, summed)[:, None] / count
+    return offsets
 
 
 def _polar(offsets: AnyArray) -> tuple[AnyArray, AnyArray]:

@@ -8,7 +8,7 @@ import numpy as np
 from jax import Array
 from jax.typing import ArrayLike
 
-from voxgym.core.arrays import take
+from voxgym.core.arrays import AnyArray, namespace, take
 from voxgym.softbody.constants import MAX_ACTION, MIN_ACTION, ORIGIN_STEP, VOXEL
 from voxgym.softbody.scene import Motion, Physics, Points, Scene, Tile
 from voxgym.softbody.schedule.loops import Inputs
@@ -32,23 +32,28 @@ def require_dtype(dtype: np.dtype[Any]) -> None:
 
 
 def at_rest(scene: Scene, arrangement: ArrayLike = 0) -> Motion:
-    """The motion that an episode starts from."""
-    arrangement = jnp.asarray(arrangement, jnp.int32)
-    positions = jnp.concatenate([scene.body.positions, take(scene.scenery, arrangement)], axis=1)
-    still = jnp.zeros_like(positions)
-    return Motion(positions, still, still, jnp.asarray(scene.body.origin), arrangement)
+    """The motion that an episode starts from. Given only NumPy's arrays, it does not start JAX."""
+    xp = namespace(scene, arrangement)
+    arrangement = xp.asarray(arrangement, np.int32)
+    positions = xp.concatenate([scene.body.positions, take(scene.scenery, arrangement)], axis=1)
+    still = xp.zeros_like(positions)
+    return Motion(positions, still, still, xp.asarray(scene.body.origin), arrangement)
 
 
 @jax.jit
 def advance(scene: Scene, physics: Physics, motion: Motion, action: Array) -> Outcome:
     """Plays thirty substeps. It can be batched with `vmap`, and differentiated in reverse mode."""
+    goals = goal_lengths(scene, jnp.clip(action.astype(scene.dtype), MIN_ACTION, MAX_ACTION))
+    return advance_towards(scene, physics, motion, goals)
+
+
+def advance_towards(scene: Scene, physics: Physics, motion: Motion, goals: Array) -> Outcome:
+    """`advance`, given the length that each spring is drawn towards."""
     body = scene.body
     vectors = (motion.positions, motion.velocities, motion.measured_velocities)
     points = Points(*((take(x, body.point_of_slot), take(y, body.point_of_slot)) for x, y in vectors))
     physics = Physics(**{name: jnp.asarray(value, scene.dtype) for name, value in vars(physics).items()})
-    points, faults = play_substeps(
-        _tile(scene, motion), Inputs(points, _goal_lengths(scene, action), physics)
-    )
+    points, faults = play_substeps(_tile(scene, motion), Inputs(points, goals, physics))
 
     x, v, u = (jnp.stack([take(values, body.slot_of_point) for values in pair]) for pair in points)
     moved = _follow_robot(Motion(x, v, u, motion.origin, motion.arrangement), scene)
@@ -73,12 +78,13 @@ def _tile(scene: Scene, motion: Motion) -> Tile:
     )
 
 
-def _goal_lengths(scene: Scene, action: Array) -> Array:
-    drivers = scene.body.drivers
+def goal_lengths(scene: Scene, action: AnyArray) -> AnyArray:
+    """The length that each spring is drawn towards, for an action that is not clipped."""
+    xp, drivers = namespace(scene, action), scene.body.drivers
     natural = scene.layout.natural_lengths.astype(scene.dtype)
-    first, second = take(jnp.clip(action.astype(scene.dtype), MIN_ACTION, MAX_ACTION), drivers)
-    driven = jnp.where(drivers[0] >= 0, (first + second) * (VOXEL / 2), natural[: len(first)])
-    return jnp.concatenate([driven, natural[len(first) :]])
+    first, second = take(action, drivers)
+    driven = xp.where(drivers[0] >= 0, (first + second) * (VOXEL / 2), natural[: len(first)])
+    return xp.concatenate([driven, natural[len(first) :]])
 
 
 def _follow_robot(motion: Motion, scene: Scene) -> Motion:

@@ -16,7 +16,7 @@ from voxgym.softbody.build.terrain import build_terrain
 from voxgym.softbody.constants import ORIGIN_STEP, VOXEL
 from voxgym.softbody.contacts.forces import contact_forces_on_host
 from voxgym.softbody.layout import RigidJobs
-from voxgym.softbody.scene import Scene, Tile
+from voxgym.softbody.scene import Body, Scene, Tile
 from voxgym.softbody.sensors import rest_shape_of
 from voxgym.softbody.step import require_dtype
 from voxgym.worlds import fields
@@ -29,6 +29,8 @@ def compile_scene(
     arrangements: Sequence[Sequence[Shape]],
     target: str | None = None,
     dtype: DTypeLike = np.float32,
+    *,
+    drive_all: bool = False,
 ) -> Scene:
     """Returns a scene whose `body` has a first axis, with an entry for each robot.
 
@@ -38,6 +40,7 @@ def compile_scene(
             same. Fixed ones may differ in any way.
         target: the name of the object whose centre or orientation will be read.
         dtype: float32 or float64.
+        drive_all: whether the robots among the other objects take actions too, in the order of their names.
     """
     require_dtype(np.dtype(dtype))
     size = size_of(robots)
@@ -58,6 +61,8 @@ def compile_scene(
         assembly.body(mesh, [template.fit([template.whole(mesh, ROBOT)]), *scenery])
         for mesh in map(Mesh, robots)
     ]
+    if drive_all:
+        bodies = [_driving(body, pieces[0]) for body in bodies]
     scene = Scene(
         assembly.layout,
         stacked(bodies),
@@ -139,6 +144,17 @@ def finished(scene: Scene, origins: Ints, dtype: np.dtype[Any]) -> Scene:
 
     narrowed: Scene = jax.tree.map(narrow, scene)
     return narrowed.replace(scenery=narrow(scene.scenery))  # if it is empty, it is no leaf
+
+
+def _driving(body: Body, pieces: Sequence[Piece]) -> Body:
+    """Appends the actions of the robots among the pieces. Those come first, and so do their springs."""
+    for piece in (piece for piece in pieces if piece.mesh.num_actions):
+        own = piece.mesh.drivers[:, piece.springs]
+        body = body._replace(
+            drivers=np.hstack([body.drivers, np.where(own >= 0, own + body.num_actions, -1)]),
+            num_actions=body.num_actions + piece.mesh.num_actions,
+        )
+    return body
 
 
 def _check_same_pieces(arrangements: Sequence[Sequence[Piece]]) -> None:

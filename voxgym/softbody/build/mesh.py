@@ -130,6 +130,12 @@ class Mesh:
         ends: Ints = self.corners[np.array(voxels)[:, None], np.array(corners)]
         return ends
 
+    @cached_property
+    def drivers(self) -> Ints:
+        """`[2, springs]`, the two actions whose mean sets each spring's length, or -1."""
+        actions = [spring.drivers or (-1,) for spring in self.springs]
+        return np.array([(own[0], own[-1]) for own in actions]).T
+
     def _linked_neighbours(self) -> list[list[int | None]]:
         places = self.places.T.tolist()
         voxel_at = {(row, col): voxel for voxel, (row, col) in enumerate(places)}

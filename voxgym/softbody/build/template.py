@@ -97,13 +97,13 @@ class Template:
             slot_of_point += first_slot[points].tolist()
             positions.append(mesh.positions[:, points])
             jobs += rigid_jobs(mesh, simulated, first_slot, offset)
-            for spring in (mesh.springs[index] for index in springs):
+            for number in springs:
+                spring = mesh.springs[number]
                 first, second = sorted(
                     section.corners[voxels[spring.voxel], corner] for corner in spring.corners
                 )
                 stiffness[index := self._springs[first, second]] = spring.stiffness
-                if spring.drivers:
-                    drivers[:, index] = spring.drivers[0], spring.drivers[-1]
+                drivers[:, index] = mesh.drivers[:, number]
             own = voxels[simulated]
             types[own], surface[own], owners[own] = mesh.types[simulated], mesh.surface[simulated], owner
             meets_terrain[own] = (types[own] != FIXED) | (owner == ROBOT)
