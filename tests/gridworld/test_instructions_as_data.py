@@ -225,7 +225,7 @@ def test_an_episode_is_refused_by_an_env_with_other_done_actions(tmp_path):
     env.reset(seed=0)
     env.save_episode(tmp_path / "episode.json")
     other = gymnasium.make("voxgym/BabyAI-GoToSeqS5R2-v0", done_actions=True).unwrapped
-    with pytest.raises(ValueError, match="done_actions=True"):
+    with pytest.raises(ValueError, match="done_actions False, and this env has True"):
         other.load_episode(tmp_path / "episode.json")
 
 

@@ -74,11 +74,24 @@ def test_format_version_1_of_a_set_of_worlds_still_opens(tmp_path):
     assert (world.objects["agent"].entity.carrying.kind, world.task.goal) == ("key", "pickup")
 
 
+def test_format_version_3_opens_and_version_2_has_done_actions_in_its_memory(tmp_path):
+    record, path = json.loads((FIXTURES / "episode-v3.json").read_text()), tmp_path / "episode.json"
+    env, params = voxgym.make(record["id"], done_actions=True)
+    assert voxgym.load_episode(FIXTURES / "episode-v3.json", env, params).state.agent_pos.tolist() == [6, 5]
+    del record["done_actions"]
+    path.write_text(json.dumps(record | {"version": 2}))
+    assert voxgym.load_episode(path, env, params).state.memory.done_actions
+    record["memory"]["done_actions"] = False
+    path.write_text(json.dumps(record | {"version": 2}))
+    with pytest.raises(ValueError, match="done_actions False, and this env has True"):
+        voxgym.load_episode(path, env, params)
+
+
 @pytest.mark.parametrize(
     ("changes", "cause"),
     [
         ({"id": "MiniGrid-Empty-5x5-v0"}, f"of 'MiniGrid-Empty-5x5-v0', not of '{OBSTACLES}'"),
-        ({"version": 3}, "format version is 3"),
+        ({"version": 4}, "format version is 4"),
         ({"format": "other"}, "not a saved episode"),
         ({"max_steps": 5}, "max_steps 5"),
         ({"cells": [[1]]}, r"cells has shape \(1, 1\)"),

@@ -6,13 +6,16 @@ import gymnasium
 import jax
 import numpy as np
 
+from voxgym import episodes
 from voxgym.adapters.copies import Progress
+from voxgym.adapters.forks import on_host
 from voxgym.adapters.gymnasium_base import Adapter, check_options
 from voxgym.adapters.gymnasium_spaces import checked_actions, to_gymnasium
 from voxgym.adapters.infos import single_info
 from voxgym.adapters.rendering import RENDER_MODES
 from voxgym.adapters.seeding import first_key
 from voxgym.adapters.time_limits import limit_asked_of_make
+from voxgym.core.files import FilePath
 from voxgym.envs import spaces
 from voxgym.envs.base import Info
 
@@ -77,6 +80,25 @@ class SingleEnv(Adapter, gymnasium.Env[Any, Any]):
 
     def close(self) -> None:
         self._release()
+
+    def save_episode(self, path: FilePath) -> None:
+        """Saves the episode, with all the randomness to come."""
+        on_host(
+            episodes.save_episode, path, self.functional, self.state, self._played, self._now.chain.copy()
+        )
+
+    def load_episode(self, path: FilePath) -> Any:
+        """Goes on from a saved episode, and returns its observation. Call `reset` first."""
+        self.state, chain = on_host(episodes.load_episode, path, self.functional, self._played)
+        if chain is not None:
+            self._now.chain[:] = chain
+            self._shares_generator = False
+        return self._convert(on_host(self.functional.get_obs, self.state, self._played))
+
+    @property
+    def _played(self) -> Any:
+        """The params, less the first axis of a list of one body."""
+        return self.functional.params_of_copy(self.params, np.int32(0))  # type: ignore[arg-type]
 
     @property
     def _now(self) -> Progress:

@@ -7,11 +7,9 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from voxgym import episodes
 from voxgym.adapters.forks import on_host
 from voxgym.adapters.gymnasium_env import SingleEnv
 from voxgym.adapters.seeding import upcoming_keys
-from voxgym.core.files import FilePath
 from voxgym.envs.gridworld import cells, observations
 from voxgym.envs.gridworld.actions import Actions
 from voxgym.envs.gridworld.env import FRAME_TILE_SIZE, GridEnv
@@ -167,18 +165,6 @@ class GridworldEnv(SingleEnv):
         """Looks for actions that win from here, if they are this env's next ones."""
         keys = on_host(upcoming_keys, self._now.chain.copy(), MOST_PLANNED_STEPS)
         return on_host(partial(solve, keys=keys, effort=effort), self.functional, self.state, self.params)
-
-    def save_episode(self, path: FilePath) -> None:
-        """Saves the episode, with all the randomness to come."""
-        on_host(episodes.save_episode, path, self.functional, self.state, self.params, self._now.chain.copy())
-
-    def load_episode(self, path: FilePath) -> Any:
-        """Goes on from a saved episode, and returns its observation. Call `reset` first."""
-        self.state, chain = on_host(episodes.load_episode, path, self.functional, self.params)
-        if chain is not None:
-            self._now.chain[:] = chain
-            self._shares_generator = False
-        return self.gen_obs()
 
     @property
     def _drawn(self) -> GridEnv:
