@@ -7,7 +7,7 @@ import zipfile
 
 import numpy as np
 import pytest
-from training_helpers import FIXTURES, interrupt, run
+from training_helpers import FIXTURES, interrupt, run, table
 
 import voxgym
 from voxgym.rollout import evaluate
@@ -17,6 +17,7 @@ from voxgym.train.trainer import Trainer
 
 EMPTY = "MiniGrid-Empty-Random-5x5-v0"
 ROOM = {"world": str(FIXTURES / "room.json"), "agent_view_size": 3}
+NOT_RECORDED = dict.fromkeys(["episode_length", "approx_kl", "clip_fraction", "wall_time"], "")
 WALKER = {"body": [[3, 4], [3, 4]], "max_steps": 20}
 
 
@@ -40,14 +41,14 @@ def test_an_unfinished_gridworld_run_plays_and_resumes(version, tmp_path):
     shutil.copytree(FIXTURES / f"v{version}-gridworld", tmp_path, dirs_exist_ok=True)
     env, params = voxgym.make("GridWorld-v0", **ROOM)
     assert evaluate(env, params, checkpoints.load_policy(tmp_path, env), 4, 0) == pytest.approx([0.85] * 4)
-    rows = (tmp_path / "metrics.csv").read_text().splitlines()
+    rows = table(tmp_path)
     assert train(env, params, *settings_of(tmp_path), tmp_path)[0] > 0.75
     after = checkpoints.load(tmp_path)
     assert after.is_finished
     if version == 1:
         kept = (tmp_path / "checkpoint-v1.npz").read_bytes()
         assert kept == (FIXTURES / "v1-gridworld" / "checkpoint.npz").read_bytes()
-    assert (tmp_path / "metrics.csv").read_text().splitlines()[:-10] == rows
+    assert table(tmp_path)[:-10] == [row | NOT_RECORDED for row in rows]
     next_update = [after.arrays[f"history/{name}"][10, 0] for name in ("episodes", "total_return", "entropy")]
     assert next_update == pytest.approx([31, 26.275, 0.15218], rel=1e-3)
 
@@ -62,6 +63,19 @@ def test_an_unfinished_walker_run_of_version_1_plays_and_resumes(tmp_path):
     after = checkpoints.load(tmp_path)
     assert after.arrays["history/episodes"].shape == (4, 1)
     assert after.arrays["history/total_return"][2, 0] == pytest.approx(-0.02528, abs=1e-3)
+
+
+@pytest.mark.slow
+def test_the_command_resumes_a_run_of_version_2_with_the_settings_that_it_began_with(tmp_path):
+    shutil.copytree(FIXTURES / "v2-two-seeds", tmp_path, dirs_exist_ok=True)
+    rows, task = table(tmp_path), "MiniGrid-Fetch-5x5-N2-v0 -o agent_view_size=3 -o max_steps=12"
+    # The release that wrote the file ended with these figures.
+    assert run(f"train {task} --seeds 2 --out {tmp_path}")[-1] == "mean return: 0.0531"
+    after = table(tmp_path)
+    assert after[:8] == [row | NOT_RECORDED for row in rows]
+    assert [float(row["value_loss"]) for row in after[-2:]] == pytest.approx([0.0044693, 1.3372e-5], rel=1e-3)
+    assert all(after[-1].values())
+    assert "already finished" in run(f"train {task} --seeds 2 --out {tmp_path}")[0]
 
 
 def test_a_walker_run_of_version_1_holds_all_that_a_trainer_needs():

@@ -1,4 +1,3 @@
-import csv
 import os
 import re
 import shlex
@@ -12,7 +11,7 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 from PIL import Image
-from training_helpers import FIXTURES, Treadmill, files_in, run
+from training_helpers import FIXTURES, Treadmill, files_in, run, table
 
 import voxgym
 from voxgym import parallel
@@ -23,8 +22,8 @@ from voxgym.envs.gridworld.missions import VOCABULARY
 from voxgym.envs.spaces import Discrete
 from voxgym.extras import needs_extra
 from voxgym.train import checkpoints, ppo
+from voxgym.train import run as training
 from voxgym.train.features import fit_features
-from voxgym.train.folder import RunFolder
 from voxgym.train.run import train
 from voxgym.train.trainer import Trainer, default_config
 from voxgym.worlds import COLORS
@@ -41,7 +40,9 @@ def start(command, devices, **options):
 
 
 def assert_same_checkpoints(first, second):
-    np.testing.assert_equal(*(dict(checkpoints.load(path).arrays) for path in (first, second)))
+    np.testing.assert_equal(
+        *({**checkpoints.load(path).arrays, "history/wall_time": None} for path in (first, second))
+    )
 
 
 @pytest.fixture(scope="module")
@@ -55,7 +56,7 @@ class TestARun:
     def test_it_learns_and_writes_its_results(self, finished):
         out, lines = finished
         assert float(lines[-1].removeprefix("mean return: ")) > 0.9
-        rows = list(csv.DictReader((out / "metrics.csv").read_text().splitlines()))
+        rows = table(out)
         assert [(row["seed"], row["steps"]) for row in rows[-2:]] == [("0", "151552"), ("1", "151552")]
         assert rows[-1]["entropy"] != rows[-2]["entropy"]
         for picture in ("curve.png", "episode.gif"):
@@ -76,7 +77,7 @@ class TestARun:
         assert len(checkpoints.load(tmp_path).arrays["history/episodes"]) < 37
         assert run(f"{TRAIN} {tmp_path}")[1:] == finished[1][1:]
         assert_same_checkpoints(tmp_path, finished[0])
-        assert (tmp_path / "metrics.csv").read_text() == (finished[0] / "metrics.csv").read_text()
+        assert table(tmp_path, without="wall_time") == table(finished[0], without="wall_time")
 
     @pytest.mark.slow
     def test_two_hosts_end_as_two_devices_do(self, finished, tmp_path):
@@ -246,16 +247,16 @@ class Lottery(Treadmill):
 
 @pytest.mark.slow
 def test_the_curve_the_bar_and_the_table_estimate_the_return(tmp_path, monkeypatch, capsys):
-    curves = {}
-    monkeypatch.setattr(RunFolder, "write_curve", lambda _, title, label, lines, *rest: curves.update(lines))
+    curves = []
+    monkeypatch.setattr(training, "save_curves", lambda *arguments: curves.extend(arguments[-1]))
     env = Lottery()
     config = default_config(env, env.default_params, steps=1024 * 4 * 20, num_envs=1024, horizon=4, hidden=2)
     train(env, env.default_params, config, [0], tmp_path)
-    rows = list(csv.DictReader((tmp_path / "metrics.csv").read_text().splitlines()))
+    rows = table(tmp_path)
     assert [row["mean_return"] for row in rows[:5]] == [""] * 5
     for column in ("mean_return", "success_rate"):
         assert [float(row[column]) for row in rows[5:]] == pytest.approx([0.25] * 15, abs=0.05)
-    assert curves["seed 0"][1] == pytest.approx([0.25] * 15, abs=0.05)
+    assert curves[0].y == pytest.approx([0.25] * 15, abs=0.05)
     shown = list(map(float, re.findall(r"return ([\d.]+)", capsys.readouterr().err)))
     assert 0.2 < min(shown) <= max(shown) < 0.3
 

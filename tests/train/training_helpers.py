@@ -1,3 +1,4 @@
+import csv
 from pathlib import Path
 
 import jax.numpy as jnp
@@ -20,6 +21,11 @@ def run(command, status=0):
 
 def files_in(folder):
     return {path.name: (path.read_bytes(), path.stat().st_mtime_ns) for path in folder.iterdir()}
+
+
+def table(folder, name="metrics.csv", without=None):
+    rows = csv.DictReader((folder / name).read_text().splitlines())
+    return [{column: cell for column, cell in row.items() if column != without} for row in rows]
 
 
 def interrupt(*_):

@@ -39,7 +39,12 @@ def _keyword(option: str) -> tuple[str, Any]:
     name, equals, text = option.partition("=")
     if not equals:
         raise ValueError(f"--option takes NAME=VALUE, not {option!r}")
+    return name, parse_value(text)
+
+
+def parse_value(text: str) -> Any:
+    """The Python literal that the text spells, or else the text."""
     try:
-        return name, ast.literal_eval(text.title() if text.lower() in ("true", "false", "none") else text)
+        return ast.literal_eval(text.title() if text.lower() in ("true", "false", "none") else text)
     except ValueError, SyntaxError:
-        return name, text
+        return text

@@ -1,18 +1,20 @@
 """`voxgym train`."""
 
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
 import click
+import numpy as np
 
 from voxgym import parallel, registry
 from voxgym.commands.cache import traces_folder
 from voxgym.commands.targets import resolve, takes_target
 
 
-def default_folder(target: str, seed: int) -> str:
+def default_folder(target: str, seed: int, settings: Iterable[str] = ()) -> str:
     name = re.sub(r"[^\w.-]+", "-", Path(target).name.removesuffix(".json").removesuffix(".txt"))
-    return f"runs/{name}-seed{seed}"
+    return f"runs/{'-'.join([name, *sorted(settings)])}-seed{seed}"
 
 
 @click.command()
@@ -23,6 +25,14 @@ def default_folder(target: str, seed: int) -> str:
 @click.option("--steps", type=click.IntRange(1), help="Steps for each seed.  [default: set by the task]")
 @click.option("--envs", type=click.IntRange(1), help="Copies for each seed, a multiple of 4.")
 @click.option("--recurrent", is_flag=True, help="Give the policy a memory.")
+@click.option(
+    "--set",
+    "assignments",
+    metavar="NAME=VALUE[,VALUE...]",
+    multiple=True,
+    help="A setting, such as learning_rate=1e-3. Several values are swept. May be repeated.",
+)
+@click.option("--config", "file", metavar="FILE", help="A TOML file of settings, which options override.")
 @click.option("--out", metavar="DIR", help="The folder for the results.  [default: runs/NAME-seedN]")
 def train(
     target: str,
@@ -32,18 +42,32 @@ def train(
     steps: int | None,
     envs: int | None,
     recurrent: bool,
+    assignments: tuple[str, ...],
+    file: str | None,
     out: str | None,
 ) -> None:
-    """Train a policy with PPO. Run it again to resume a run that was cut short."""
-    from voxgym.train import run, trainer
+    """Train a policy with PPO, or sweep its settings.
+
+    Run it again to resume a run that was cut short, or with more --steps to extend a finished one.
+    """
+    from voxgym.commands import settings
+    from voxgym.train import checkpoints, reports, run
+    from voxgym.train.defaults import default_config
+    from voxgym.train.settings import split_settings
+
+    flags = {"steps": steps, "num_envs": envs, "recurrent": recurrent}
+    shorthands = [f"{name}={value}" for name, value in flags.items() if value]
+    choices = settings.from_file(file) if file else {}
+    choices |= settings.from_assignments([*shorthands, *assignments])
+    combinations = settings.crossed(choices, seeds)
+    named = [name for name, values in choices.items() if name not in flags or len(values) > 1]
+    out, numbers = out or default_folder(target, seed, named), range(seed, seed + seeds)
 
     env_id, keywords = resolve(target, options)
     env, params = registry.make(env_id, **keywords)
-    chosen = {name: value for name, value in {"steps": steps, "num_envs": envs}.items() if value}
-    config = trainer.default_config(env, params, recurrent=recurrent, **chosen)
-    out, numbers = out or default_folder(target, seed), range(seed, seed + seeds)
-    scores = run.train(env, params, config, numbers, out, traces_folder())
+    kept = checkpoints.earlier_defaults(out, env)
+    configs = [default_config(env, params, **kept | chosen) for chosen in combinations]
+    scores = run.train(env, params, configs, numbers, out, traces_folder())
     if parallel.is_first_host():
-        for number, score in zip(numbers, scores, strict=True) if seeds > 1 else ():
-            click.echo(f"seed {number}: {score:.4f}")
-        click.echo(f"mean return: {sum(scores) / seeds:.4f}")
+        table = np.reshape(np.array(scores, np.float32), (len(configs), seeds))
+        click.echo("\n".join(reports.summary_lines(split_settings(configs)[1], numbers, table)))

@@ -3,14 +3,14 @@
 import io
 import json
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import jax
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from voxgym.core import checks
 from voxgym.core.files import FilePath, load_npz, replace_file
@@ -20,6 +20,8 @@ from voxgym.train.agent import Agent
 from voxgym.train.features import Features, feature_rows
 from voxgym.train.migrations import MIGRATIONS
 from voxgym.train.policies import agent_for, gait_for
+from voxgym.train.ppo import Metrics
+from voxgym.train.settings import checked_setting, label
 from voxgym.train.trainer import agent_shapes
 from voxgym.worlds import fields
 
@@ -29,6 +31,8 @@ VERSION = len(MIGRATIONS) + 1
 
 
 class Checkpoint(NamedTuple):
+    """A saved run. That of a sweep has `parts`, and each of those has agents and a history."""
+
     run: dict[str, Any]  # what was asked for: the id, the settings and so on
     arrays: Mapping[str, NDArray[Any]]
     is_finished: bool = False  # whether the run has written all of its results
@@ -36,6 +40,49 @@ class Checkpoint(NamedTuple):
     @property
     def has_encoder(self) -> bool:
         return "learner/agent/encoder/embeddings" in self.arrays
+
+    @property
+    def updates(self) -> int:
+        return len(self.array("history/episodes", None, None)) if self.arrays else 0
+
+    def history(self) -> dict[str, NDArray[Any]]:
+        """The `Metrics` and the wall time, each as `[updates, seeds]`."""
+        shape = self.updates, len(self.run["seeds"])
+        return {name: self.array(f"history/{name}", *shape) for name in (*Metrics._fields, "wall_time")}
+
+    def parts(self) -> list[Checkpoint]:
+        """The checkpoint that each config would have on its own. It has no arrays until it begins."""
+        if len(sweep := self.run["sweep"]) == 1:
+            return [self]
+        shares: dict[str, dict[str, NDArray[Any]]] = {str(index): {} for index in range(len(sweep))}
+        for key, array in self.arrays.items():
+            _, index, name = key.split("/", 2)
+            shares[index][name] = array
+        return [
+            self._replace(run=self.run | {"config": self.run["config"] | own, "sweep": [{}]}, arrays=arrays)
+            for own, arrays in zip(sweep, shares.values(), strict=True)
+        ]
+
+    def member(
+        self, seed: int | None = None, settings: Mapping[str, Any] | None = None
+    ) -> tuple[Checkpoint, int]:
+        """One of the `parts`, and the index of one of its seeds. Where there is a choice, the best.
+
+        The best part is the one with the highest mean score over its seeds.
+        """
+        seeds = self.run["seeds"]
+        if seed is not None and seed not in seeds:
+            raise checks.refusal("seed", f"one of {checks.shown(seeds)}", seed)
+        parts = [part for part in self.parts() if part.arrays]
+        for name, given in (settings or {}).items():
+            value, values = checked_setting(name, given), [part.run["config"][name] for part in parts]
+            if value not in values:
+                held = " or ".join(label({name: other}) for other in dict.fromkeys(values))
+                raise ValueError(f"it has no agent with {label({name: value})}, only with {held}")
+            parts = [part for part in parts if part.run["config"][name] == value]
+        scores = [part.array("scores", len(seeds)) for part in parts]
+        best = best_index([own.mean() for own in scores])
+        return parts[best], best_index(scores[best]) if seed is None else seeds.index(seed)
 
     def array(self, name: str, *shape: int | None) -> NDArray[Any]:
         """The numbers saved under `name`, which must have this shape. None stands for any length."""
@@ -61,10 +108,15 @@ class Checkpoint(NamedTuple):
 
     def agent(self, index: int, env: AnyEnvironment, params: Any) -> Agent:
         """The agent of one of a training run's seeds."""
+        agent: Agent = jax.tree.map(lambda leaf: jax.numpy.asarray(leaf[index]), self.agents(env, params))
+        return agent
+
+    def agents(self, env: AnyEnvironment, params: Any) -> Agent:
+        """The agents of all seeds, stacked."""
         count, config = len(self.run["seeds"]), self.run["config"]
         features = Features(
             **{
-                part: self.array(name, count, rows, None)[index]
+                part: self.array(name, count, rows, None)[0]
                 for part, rows in feature_rows(env).items()
                 if (name := f"learner/agent/features/{part}") in self.arrays
             },
@@ -72,10 +124,25 @@ class Checkpoint(NamedTuple):
         )
         one = agent_shapes(env, params, features, config["hidden"], config["recurrent"])
         stacked = jax.tree.map(lambda leaf: jax.ShapeDtypeStruct((count, *leaf.shape), leaf.dtype), one)
-        agent: Agent = jax.tree.map(
-            lambda leaf: jax.numpy.asarray(leaf[index]), self.tree("learner/agent", stacked)
-        )
-        return agent
+        agents: Agent = self.tree("learner/agent", stacked)
+        return agents
+
+
+def best_index(scores: ArrayLike) -> int:
+    """Where the highest score is. The NaN of an agent that diverged counts as the lowest."""
+    return int(np.argmax(np.nan_to_num(scores, nan=-np.inf)))
+
+
+def named_arrays(**trees: Any) -> dict[str, NDArray[Any]]:
+    """The leaves of pytrees, each under its path."""
+    return {
+        _key(name, at): leaf for name, tree in trees.items() for at, leaf in jax.tree.leaves_with_path(tree)
+    }
+
+
+def joined(parts: Sequence[Checkpoint]) -> Mapping[str, Any]:
+    """The arrays of the checkpoint that has these `parts`."""
+    return parts[0].arrays if len(parts) == 1 else named_arrays(sweep=[dict(part.arrays) for part in parts])
 
 
 @contextmanager
@@ -92,9 +159,7 @@ def reading(path: FilePath) -> Iterator[None]:
 
 def save(path: FilePath, run: dict[str, Any], *, is_finished: bool = False, **trees: Any) -> None:
     """Replaces the file whole or not at all."""
-    arrays = {
-        _key(name, at): leaf for name, tree in trees.items() for at, leaf in jax.tree.leaves_with_path(tree)
-    }
+    arrays: dict[str, Any] = named_arrays(**trees)
     header = {"format": FORMAT, "version": VERSION, "run": run, "finished": is_finished}
     np.savez(content := io.BytesIO(), header=json.dumps(header), **arrays)
     replace_file(path, content.getvalue())
@@ -115,10 +180,28 @@ def load(path: FilePath) -> Checkpoint:
         return Checkpoint(dict(run), arrays, bool(header["finished"]))
 
 
+def earlier_defaults(folder: FilePath, env: AnyEnvironment) -> dict[str, Any]:
+    """The defaults that the run in this folder began with. It keeps them, whatever a release changes."""
+    if not (path := Path(folder, FILE_NAME)).is_file():
+        return {}
+    run = load(path).run
+    with reading(path):
+        if (run["command"], run["id"]) != ("train", env.name):
+            return {}
+        config = fields.record(run["config"], "its config")
+        return {name: checked_setting(name, config[name]) for name in config if name not in run["chosen"]}
+
+
 def load_policy(
-    path: FilePath, env: AnyEnvironment, params: Any = None, seed: int | None = None, *, greedy: bool = False
+    path: FilePath,
+    env: AnyEnvironment,
+    params: Any = None,
+    seed: int | None = None,
+    *,
+    settings: Mapping[str, Any] | None = None,
+    greedy: bool = False,
 ) -> Policy:
-    """The agent that `voxgym train` saved: that of `seed`, or the one with the best score.
+    """The agent that `voxgym train` saved: the best of those that have this `seed` and these `settings`.
 
     It samples its actions, or takes the likeliest if `greedy`. For `voxgym evolve`, the best robot's gait.
 
@@ -130,10 +213,7 @@ def load_policy(
     with reading(path):
         if run["command"] == "evolve":
             return gait_for(checkpoint, env)
-        if seed is not None and seed not in run["seeds"]:
-            raise checks.refusal("seed", f"one of {run['seeds']}", seed)
-        best = int(np.argmax(checkpoint.array("scores", len(run["seeds"]))))
-        return agent_for(checkpoint, best if seed is None else run["seeds"].index(seed), env, params, greedy)
+        return agent_for(*checkpoint.member(seed, settings), env, params, greedy)
 
 
 def _key(name: str, path: Any) -> str:

@@ -20,6 +20,7 @@ from voxgym.envs.voxel.gait import Wave
 from voxgym.render.images import save_gif
 from voxgym.rollout import evaluate, film
 from voxgym.train.checkpoints import FILE_NAME
+from voxgym.train.figures import Curve, save_curves
 from voxgym.train.folder import RunFolder, claim
 from voxgym.train.genetics import Population, first_population, next_population
 from voxgym.train.identity import fingerprint
@@ -82,8 +83,11 @@ def evolve(
         score = float(evaluate(env, params, gait, 1, seed)[0])
         if not folder.was_finished and parallel.is_first_host():
             numbers = np.arange(1, generations + 1)
-            lines = {"best": (numbers, np.max(history, 1)), "median": (numbers, np.median(history, 1))}
-            folder.write_curve(env_id, "generation", lines)
+            curves = [
+                Curve("best", numbers, np.max(history, 1)),
+                Curve("median", numbers, np.median(history, 1)),
+            ]
+            save_curves(folder.path / "curve.png", env_id, "generation", "return", curves)
             frames = film(env, params, gait, params.max_steps_in_episode, seed)
             save_gif(frames, folder.path / "episode.gif", env.render_fps)
             folder.finish(population=population, returns=np.stack(history), gait=gait)
@@ -156,4 +160,4 @@ def _save(folder: RunFolder, population: Population, history: list[Any]) -> None
     if parallel.is_first_host():
         _world_of(body).to_json(folder.path / _ROBOT)
     rows = ([number + 1, f"{row.max():.5g}", f"{np.median(row):.5g}"] for number, row in enumerate(history))
-    folder.write_metrics(["generation", "best_return", "median_return"], rows)
+    folder.write_table("metrics.csv", [["generation", "best_return", "median_return"], *rows])

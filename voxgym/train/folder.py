@@ -12,7 +12,6 @@ from typing import Any
 
 import filelock
 import numpy as np
-from numpy.typing import ArrayLike
 
 from voxgym import parallel
 from voxgym.core import checks
@@ -28,6 +27,7 @@ class RunFolder:
 
     Attributes:
         earlier: the checkpoint to resume from, if there is one.
+        extends: the steps that the earlier run was to make, if this one asks for more.
     """
 
     def __init__(self, path: FilePath, run: dict[str, Any], results: Sequence[str]) -> None:
@@ -38,15 +38,24 @@ class RunFolder:
         self.earlier = checkpoints.load(self._checkpoint) if self._checkpoint.exists() else None
         if self.earlier is None and has_files:
             raise ValueError(f"{self.path} is not empty, and holds no checkpoint; choose another --out")
-        asked = self._run | {"task": None}  # "env" tells tasks apart, whatever their files are called.
-        stored = self.earlier and {"env": run["env"]} | self.earlier.run | {"task": None}
-        if stored and (change := _first_difference(stored, asked)):
+        self.extends: int | None = None
+        if self.earlier and (change := self._difference_from({"env": run["env"]} | self.earlier.run)):
             raise ValueError(f"{self.path} holds another run, with {change}; choose another --out")
         self._saved_at = -np.inf
 
+    def _difference_from(self, old: dict[str, Any]) -> str | None:
+        """What makes it another run. More steps do not, nor which settings were defaults when it began."""
+        if old.get("command") == self._run.get("command") == "train":
+            with self.reading():
+                self._run["chosen"], config = old["chosen"], dict(old["config"])
+                if config.get("steps", np.inf) < (steps := self._run["config"].get("steps", 0)):
+                    self.extends, old = config["steps"], old | {"config": config | {"steps": steps}}
+        unnamed = {"task": None}  # "env" tells tasks apart, whatever their files are called.
+        return _first_difference(old | unnamed, self._run | unnamed)
+
     @property
     def was_finished(self) -> bool:
-        return self.earlier is not None and self.earlier.is_finished
+        return self.earlier is not None and self.earlier.is_finished and self.extends is None
 
     def reading(self) -> AbstractContextManager[None]:
         """Within it, a fault in `earlier` is an error that names the file."""
@@ -69,33 +78,10 @@ class RunFolder:
             with suppress(OSError):  # A process that still gets the old lock finds the run finished.
                 (self.path / _LOCK_NAME).unlink()
 
-    def write_metrics(self, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-        text = io.StringIO()
-        csv.writer(text, lineterminator="\n").writerows([header, *rows])
+    def write_table(self, name: str, rows: Iterable[Sequence[Any]]) -> None:
         if parallel.is_first_host():
-            replace_file(self.path / "metrics.csv", text.getvalue().encode())
-
-    def write_curve(
-        self,
-        title: str,
-        x_label: str,
-        lines: Mapping[str, tuple[ArrayLike, ArrayLike]],
-        evaluations: Sequence[tuple[float, float]] = (),
-    ) -> None:
-        """Draws each line, and as a dot in its colour the evaluation at the same index."""
-        from matplotlib.figure import Figure
-
-        figure = Figure(figsize=(7, 4), layout="constrained")
-        axes = figure.subplots()
-        for label, (x, y) in lines.items():
-            axes.plot(x, y, label=label)
-        for index, point in enumerate(evaluations):
-            axes.plot(*point, "o", color=f"C{index}", label="final evaluation" if index == 0 else None)
-        axes.set(title=title, xlabel=x_label, ylabel="return")
-        axes.grid(alpha=0.3)
-        axes.legend()
-        figure.savefig(content := io.BytesIO(), format="png", dpi=110)
-        replace_file(self.path / "curve.png", content.getvalue())
+            csv.writer(text := io.StringIO(), lineterminator="\n").writerows(rows)
+            replace_file(self.path / name, text.getvalue().encode())
 
 
 @contextmanager
@@ -128,6 +114,8 @@ def claim(path: FilePath, run: dict[str, Any], results: Sequence[str]) -> Iterat
                 replace_file(
                     folder.path / "checkpoint-v1.npz", (folder.path / checkpoints.FILE_NAME).read_bytes()
                 )
+        if folder.extends is not None:
+            _say(f"{path} holds this run with {folder.extends} steps, which is now extended")
         if folder.was_finished:
             _say(f"{path} holds this run, already finished, so nothing is written; for a new one use --out")
         yield folder

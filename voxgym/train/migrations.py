@@ -32,5 +32,17 @@ def _from_version_1(header: dict[str, Any], arrays: Arrays) -> None:
     }
 
 
-MIGRATIONS = (_from_version_1,)
+def _from_version_2(header: dict[str, Any], arrays: Arrays) -> None:
+    """Version 3 can hold a sweep, tells chosen settings from defaults, and logs more."""
+    run = header["run"]
+    if run.get("command") != "train":
+        return
+    run |= {"sweep": [{}], "chosen": ["recurrent"] if run["config"]["recurrent"] else []}
+    # NaN stands for a figure that was not recorded.
+    arrays["learner/worlds/last_length"] = np.full_like(arrays["learner/worlds/last_return"], np.nan)
+    for name in ("approx_kl", "clip_fraction", "episode_length", "wall_time"):
+        arrays[f"history/{name}"] = np.full_like(arrays["history/entropy"], np.nan)
+
+
+MIGRATIONS = (_from_version_1, _from_version_2)
 """Entry `n - 1` turns version `n` into the next, in place."""

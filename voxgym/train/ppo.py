@@ -1,9 +1,10 @@
 """Proximal policy optimisation. `update` is one whole iteration: collect, estimate advantages, learn.
 
-It is written for one seed on one device. `SEEDS` and `COPIES` name the axes over which it is mapped.
+It is written for one agent on one device. `MEMBERS` and `COPIES` name the axes over which it is mapped:
+the seeds and settings of a sweep, and the devices.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any, NamedTuple
 
 import equinox as eqx
@@ -17,11 +18,13 @@ from voxgym.envs.base import AnyEnvironment, Observation
 from voxgym.parallel import COPIES
 from voxgym.train.agent import Agent
 
-SEEDS = "seeds"
+MEMBERS = "members"
 
 
 @dataclass(frozen=True)
 class Config:
+    """The settings. In `update` the steps and the floats are arrays, so one program serves all values."""
+
     steps: int  # in all, for each seed
     recurrent: bool = False
     hidden: int = 64
@@ -48,10 +51,17 @@ class Config:
         return -(-self.steps // self.batch)
 
     def optimizer(self) -> optax.GradientTransformation:
-        rate = optax.linear_schedule(self.learning_rate, 0, self.updates * self.epochs * self.minibatches)
+        def rate(count: Array) -> Array:
+            share = count / (self.epochs * self.minibatches) / self.updates
+            return self.learning_rate * jnp.maximum(1 - share, 0)
+
         return optax.flatten(
             optax.chain(optax.clip_by_global_norm(self.max_grad_norm), optax.adam(rate, eps=1e-5))
         )
+
+
+_TRACED = [field.name for field in fields(Config) if field.type is float or field.name == "steps"]
+jax.tree_util.register_dataclass(Config, _TRACED, [f.name for f in fields(Config) if f.name not in _TRACED])
 
 
 class Worlds(NamedTuple):
@@ -64,6 +74,7 @@ class Worlds(NamedTuple):
     memory: Array
     running_return: Array
     last_return: Array  # of the latest whole episode
+    last_length: Array  # its steps
     has_return: Array  # whether there has been one
 
 
@@ -98,9 +109,12 @@ class Metrics(NamedTuple):
     successes: Array  # those with a positive return
     entropy: Array
     value_loss: Array
+    approx_kl: Array  # from the policy that collected the batch
+    clip_fraction: Array  # the share of steps whose probability ratio left the clipping range
     mean_return: Array  # over each copy's latest episode
     success_rate: Array  # likewise
-    has_estimate: Array  # whether every copy has finished an episode, without which those two mean nothing
+    episode_length: Array  # likewise
+    has_estimate: Array  # whether every copy has finished an episode, without which those three mean nothing
 
 
 def update(config: Config, env: AnyEnvironment, params: Any, learner: Learner) -> tuple[Learner, Metrics]:
@@ -126,20 +140,24 @@ def update(config: Config, env: AnyEnvironment, params: Any, learner: Learner) -
 
     minibatches = jax.tree.map(in_minibatches, (trajectory, advantages, first_worlds.memory[None]))
     numbers = jnp.arange(config.epochs * config.minibatches)
-    (agent, optimizer_state), (entropy, value_loss) = lax.scan(learn, (agent, optimizer_state), numbers)
+    (agent, optimizer_state), losses = lax.scan(learn, (agent, optimizer_state), numbers)
     agent = eqx.tree_at(lambda agent: agent.features, agent, agent.features.updated(trajectory.obs))
 
-    metrics = _metrics(config, trajectory, worlds, entropy.mean(), value_loss.mean())
-    return Learner(agent, optimizer_state, worlds), metrics
+    return Learner(agent, optimizer_state, worlds), _metrics(trajectory, worlds, losses)
 
 
-def _metrics(config: Config, batch: Trajectory, worlds: Worlds, entropy: Array, value_loss: Array) -> Metrics:
-    returns, last = jnp.where(batch.ended, batch.episode_return, 0), worlds.last_return
-    counted = batch.ended, returns, returns > 0, last, last > 0, worlds.has_return
-    episodes, total, wins, last_total, last_wins, ready = lax.psum([part.sum() for part in counted], COPIES)
-    count = config.num_envs
+def _metrics(batch: Trajectory, worlds: Worlds, losses: dict[str, Array]) -> Metrics:
+    returns = jnp.where(batch.ended, batch.episode_return, 0)
+    sums = {"episodes": batch.ended, "total_return": returns, "successes": returns > 0}
+    means = {
+        "mean_return": worlds.last_return,
+        "success_rate": worlds.last_return > 0,
+        "episode_length": worlds.last_length,
+    }
     return Metrics(
-        episodes, total, wins, entropy, value_loss, last_total / count, last_wins / count, ready == count
+        **lax.psum(jax.tree.map(jnp.sum, sums), COPIES),
+        **lax.pmean(jax.tree.map(lambda leaf: leaf.mean(dtype=jnp.float32), means | losses), COPIES),
+        has_estimate=lax.psum((~worlds.has_return).sum(), COPIES) == 0,
     )
 
 
@@ -158,16 +176,22 @@ def _collect_step(
         record = Trajectory(
             world.obs, action, log_prob, agent.value(thought), reward, 0 * reward, ended, total
         )
-        returns = jnp.where(ended, 0, total), jnp.where(ended, total, world.last_return)
-        world = Worlds(
-            world.number, key, obs, state, jnp.where(ended, 0, memory), *returns, world.has_return | ended
+        world = world._replace(
+            key=key,
+            obs=obs,
+            state=state,
+            memory=jnp.where(ended, 0, memory),
+            running_return=jnp.where(ended, 0, total),
+            last_return=jnp.where(ended, total, world.last_return),
+            last_length=jnp.where(ended, world.state.step_count + 1, world.last_length),
+            has_return=world.has_return | ended,
         )
         return world, record, (truncated & ~terminated, info["final_observation"], memory)
 
     worlds, record, (ran_out, final_obs, memory) = jax.vmap(step_one)(worlds)
     # A time limit is no real ending, so what would have followed is estimated. Most steps need no estimate.
     estimates = lax.cond(
-        lax.pmax(ran_out.any(), SEEDS),
+        lax.pmax(ran_out.any(), MEMBERS),
         lambda: jnp.where(ran_out, _values(agent, final_obs, memory), 0),
         lambda: record.value_past_limit,
     )
@@ -218,4 +242,9 @@ def _loss(agent: Agent, config: Config, batch: Trajectory, advantages: Array, fi
     ratios = jnp.exp(log_probs - batch.log_prob)
     gain = jnp.minimum(ratios * weights, jnp.clip(ratios, 1 - config.clip, 1 + config.clip) * weights).mean()
     loss = -gain + config.value_weight * value_loss - config.spread_weight * spreads.mean()
-    return loss, (entropies.mean(), value_loss)
+    return loss, {
+        "entropy": entropies.mean(),
+        "value_loss": value_loss,
+        "approx_kl": (ratios - 1 - (log_probs - batch.log_prob)).mean(),
+        "clip_fraction": (abs(ratios - 1) > config.clip).mean(dtype=jnp.float32),
+    }

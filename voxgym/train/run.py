@@ -1,6 +1,7 @@
-"""A whole training run: resume or start, train, evaluate, and write the results."""
+"""A whole training run or sweep: resume or start, train, evaluate, and write the results."""
 
 import dataclasses
+import time
 from collections.abc import Sequence
 from operator import itemgetter
 from pathlib import Path
@@ -16,128 +17,170 @@ from voxgym.core.files import FilePath
 from voxgym.envs.base import AnyEnvironment
 from voxgym.render.images import save_gif
 from voxgym.rollout import evaluate, film
-from voxgym.train.agent import Agent
-from voxgym.train.checkpoints import FILE_NAME
+from voxgym.train import reports, settings
+from voxgym.train.checkpoints import FILE_NAME, Checkpoint, best_index, joined, named_arrays
 from voxgym.train.compatibility import describe_spaces
+from voxgym.train.defaults import default_config
+from voxgym.train.figures import save_curves
 from voxgym.train.folder import RunFolder, claim
 from voxgym.train.identity import fingerprint
-from voxgym.train.ppo import Config, Metrics
+from voxgym.train.ppo import Config
 from voxgym.train.saved_task import describe_task
 from voxgym.train.trainer import Trainer
 
-_RESULTS = (FILE_NAME, "metrics.csv", "curve.png", "episode.gif")
+_RESULTS = (FILE_NAME, "metrics.csv", "scores.csv", "summary.csv", "curve.png", "episode.gif")
 _EVALUATION_STREAM = 2**64
 """Added to a seed, so that evaluation meets levels that training did not."""
-_CURVE_POINTS = 100
 
 
 def train(
     env: AnyEnvironment,
     params: Any,
-    config: Config,
+    config: Config | Sequence[Config],
     seeds: Sequence[int],
     out: FilePath,
     traces: Path | None = None,
 ) -> list[float]:
-    """Trains an agent for each seed, and returns each one's mean return on fresh episodes.
+    """Trains an agent for each config and seed, and returns each one's mean return on fresh episodes.
 
-    `out` gains `checkpoint.npz`, `metrics.csv`, `curve.png` and `episode.gif`. If it holds this same run,
-    cut short, training goes on from the checkpoint and ends as it would have. If it holds this run
-    finished, the agents are only evaluated, and nothing is written. `traces` is as for `Trainer`.
+    Args:
+        env: the task.
+        params: its params.
+        config: one config, or those of a sweep. The returns of the first one's seeds come first.
+        seeds: those that each config is trained with.
+        out: the folder for the checkpoint, the tables and the pictures. If it holds this same run, cut
+            short, training goes on and ends as it would have. If it holds this run with fewer steps, that
+            is extended. If it holds this run finished, the agents are only evaluated.
+        traces: as for `Trainer`.
     """
-
-    def scores_of(agents: Sequence[Agent]) -> list[float]:
-        return [
-            float(evaluate(env, params, agent, config.num_envs, seed + _EVALUATION_STREAM).mean())
-            for agent, seed in zip(agents, seeds, strict=True)
-        ]
-
-    env.check_num_envs(config.num_envs)
+    given = [config] if isinstance(config, Config) else config
+    configs = [settings.checked_config(dataclasses.asdict(each)) for each in given]
+    for each in configs:
+        env.check_num_envs(each.num_envs)
+    if not configs or len(set(configs)) < len(configs):
+        raise ValueError("a sweep needs at least one config, and none twice")
+    shared, sweep = settings.split_settings(configs)
+    defaults = dataclasses.asdict(default_config(env, params))
     run = {
         "command": "train",
         "id": env.name,
         "spaces": describe_spaces(env, params),
         "seeds": list(seeds),
-        "config": dataclasses.asdict(config),
+        "sweep": sweep,
+        "config": shared,
+        "chosen": [name for name, value in shared.items() if value != defaults[name]],
         "env": fingerprint(env, params),
         "task": describe_task(env, params),
     }
     with claim(out, run, _RESULTS) as folder:
-        if folder.earlier is not None and folder.was_finished:
-            with folder.reading():
-                agents = [folder.earlier.agent(index, env, params) for index in range(len(seeds))]
-            return scores_of(agents)
-
-        may_encode = folder.earlier is None or folder.earlier.has_encoder  # A run keeps its network.
-        trainer = Trainer(env, params, config, seeds, traces, may_encode)
-        history, learner = _learn(trainer, folder, config, seeds), trainer.learner
-        agents = [jax.tree.map(itemgetter(index), learner.agent) for index in range(len(seeds))]
-        scores = scores_of(agents)
-        _write_metrics(folder, history, seeds, config.batch)
-        if parallel.is_first_host():
-            evaluations = [(config.updates * config.batch, score) for score in scores]
-            folder.write_curve(env.name, "steps", _curves(history, seeds, config.batch), evaluations)
-            best, limit = agents[int(np.argmax(scores))], params.max_steps_in_episode
-            frames = film(env, params, best, limit, seeds[0] + _EVALUATION_STREAM)
-            save_gif(frames, folder.path / "episode.gif", env.render_fps)
-        folder.finish(learner=learner, history=history, scores=np.array(scores, np.float32))
-    return scores
+        job = _Job(env, params, configs, run, folder)
+        if not folder.was_finished:
+            job.learn(traces)
+        scores = job.evaluate()
+        if not folder.was_finished:
+            job.finish(scores)
+    return list(map(float, scores.flat))
 
 
-def _learn(trainer: Trainer, folder: RunFolder, config: Config, seeds: Sequence[int]) -> Any:
-    """Makes the updates that remain, and returns the metrics of all."""
-    history: list[Metrics] = []
-    if (earlier := folder.earlier) is not None:
-        with folder.reading():
-            trainer.learner = earlier.tree("learner", trainer.learner)
-            done = len(earlier.arrays["history/episodes"])
-            columns = [earlier.array(f"history/{name}", done, len(seeds)) for name in Metrics._fields]
-        history = list(map(Metrics, *columns, strict=True))
+class _Job:
+    """A run in its folder. `parts` holds what each config has reached, as it will be saved."""
 
-    with tqdm(
-        total=config.updates * config.batch,
-        initial=len(history) * config.batch,
-        unit="step",
-        unit_scale=True,
-        disable=not parallel.is_first_host(),
-    ) as bar:
-        while len(history) < config.updates:
-            history.append(latest := trainer.update())
+    def __init__(
+        self, env: AnyEnvironment, params: Any, configs: list[Config], run: dict[str, Any], folder: RunFolder
+    ) -> None:
+        self.env, self.params, self.configs, self.folder = env, params, configs, folder
+        self.seeds, self.sweep = run["seeds"], run["sweep"]
+        self.parts = Checkpoint(run, folder.earlier.arrays if folder.earlier else {}).parts()
+
+    def learn(self, traces: Path | None) -> None:
+        """Makes the updates that remain. The bar counts the steps of one seed of each batch."""
+        batches = settings.batches(self.configs)
+        with self.folder.reading():
+            firsts = [(self.configs[batch[0]], self.parts[batch[0]].updates) for batch in batches]
+        with tqdm(
+            total=sum(config.updates * config.batch for config, _ in firsts),
+            initial=sum(done * config.batch for config, done in firsts),
+            unit="step",
+            unit_scale=True,
+            disable=not parallel.is_first_host(),
+        ) as bar:
+            for batch, (config, done) in zip(batches, firsts, strict=True):
+                if done < config.updates:
+                    self._learn_together(batch, traces, bar)
+
+    def _learn_together(self, batch: list[int], traces: Path | None, bar: tqdm[Any]) -> None:
+        started, configs = time.monotonic(), [self.configs[index] for index in batch]
+        earlier = [self.parts[index] for index in batch if self.parts[index].arrays]
+        may_encode = not earlier or earlier[0].has_encoder  # A run keeps its network.
+        trainer = Trainer(self.env, self.params, configs, self.seeds, traces, may_encode)
+        history: list[dict[str, Any]] = []
+        if earlier:
+            with self.folder.reading():
+                like = self._share(trainer.learner, 0)
+                trainer.learner = _concatenated([part.tree("learner", like) for part in earlier], axis=0)
+                history = [_concatenated([part.history() for part in earlier], axis=1)]
+            started -= np.nan_to_num(history[0]["wall_time"][-1, 0])
+
+        for update in range(self.parts[batch[0]].updates, configs[0].updates):
+            latest = trainer.update()
+            wall_time = np.full(latest.episodes.shape, time.monotonic() - started)
+            history.append(jax.tree.map(itemgetter(None), latest._asdict() | {"wall_time": wall_time}))
             if latest.has_estimate.all():
                 bar.set_postfix_str(f"return {latest.mean_return.mean():.3f}", refresh=False)
-            bar.update(config.batch)
-            if folder.save_is_due() or len(history) == config.updates:
-                folder.save(learner=trainer.learner, history=_stacked(history), scores=latest.mean_return)
-                _write_metrics(folder, _stacked(history), seeds, config.batch)
-    return _stacked(history)
+            bar.update(configs[0].batch)
+            if self.folder.save_is_due() or update + 1 == configs[0].updates:
+                history = [_concatenated(history, axis=0)]
+                self._save(batch, trainer.learner, history[0])
+
+    def _save(self, batch: list[int], learner: Any, history: dict[str, Any]) -> None:
+        for place, index in enumerate(batch):
+            own = self._share(history, place, axis=1)
+            arrays = named_arrays(
+                learner=self._share(learner, place), history=own, scores=own["mean_return"][-1]
+            )
+            self.parts[index] = self.parts[index]._replace(arrays=arrays)
+        self.folder.save(**joined(self.parts))
+        self.folder.write_table("metrics.csv", reports.metrics_table(self._logs()))
+
+    def _share(self, tree: Any, place: int, axis: int = 0) -> Any:
+        """The members of a batch that belong to one of its configs."""
+        members = np.arange(len(self.seeds)) + place * len(self.seeds)
+        return jax.tree.map(lambda leaf: leaf.take(members, axis), tree)
+
+    def _logs(self) -> list[reports.Log]:
+        with self.folder.reading():
+            return [reports.log_of(*of) for of in zip(self.parts, self.sweep, strict=True) if of[0].arrays]
+
+    def evaluate(self) -> NDArray[np.float32]:
+        """The mean returns, as `[configs, seeds]`. Agents with equal shapes share one compiled program."""
+        scores = np.zeros((len(self.configs), len(self.seeds)), np.float32)
+        for config, part, own in zip(self.configs, self.parts, scores, strict=True):
+            with self.folder.reading():
+                agents = part.agents(self.env, self.params)
+            for index, seed in enumerate(self.seeds):
+                agent, stream = jax.tree.map(itemgetter(index), agents), seed + _EVALUATION_STREAM
+                own[index] = evaluate(self.env, self.params, agent, config.num_envs, stream).mean()
+        return scores
+
+    def finish(self, scores: NDArray[np.float32]) -> None:
+        env, params, folder, logs = self.env, self.params, self.folder, self._logs()
+        folder.write_table("metrics.csv", reports.metrics_table(logs))
+        folder.write_table("scores.csv", reports.scores_table(logs, scores))
+        folder.write_table("summary.csv", reports.summary_table(self.sweep, scores))
+        if parallel.is_first_host():
+            seeds = f" (mean of {len(self.seeds)} seeds, 95% confidence)" * (len(self.seeds) > 1)
+            curves = list(map(reports.curve, logs, scores, strict=True))
+            save_curves(folder.path / "curve.png", env.name, "steps", f"return{seeds}", curves)
+            best = best_index(scores.mean(axis=1))
+            agent = self.parts[best].agent(best_index(scores[best]), env, params)
+            frames = film(env, params, agent, params.max_steps_in_episode, self.seeds[0] + _EVALUATION_STREAM)
+            save_gif(frames, folder.path / "episode.gif", env.render_fps)
+        scored = [
+            part._replace(arrays={**part.arrays, "scores": own})
+            for part, own in zip(self.parts, scores, strict=True)
+        ]
+        folder.finish(**joined(scored))
 
 
-def _stacked(history: list[Metrics]) -> Any:
-    """Metrics whose fields are `[updates, seeds]`."""
-    return Metrics(*map(np.stack, zip(*history, strict=True)))  # type: ignore[arg-type]
-
-
-def _write_metrics(folder: RunFolder, history: Any, seeds: Sequence[int], batch: int) -> None:
-    def row(update: int, index: int) -> list[Any]:
-        own = Metrics(*(column[update, index].item() for column in history))
-        means = [f"{mean:.5g}" if own.has_estimate else "" for mean in (own.mean_return, own.success_rate)]
-        losses = [f"{own.entropy:.5g}", f"{own.value_loss:.5g}"]
-        return [seeds[index], (update + 1) * batch, own.episodes, *means, *losses]
-
-    header = ["seed", "steps", "episodes", "mean_return", "success_rate", "entropy", "value_loss"]
-    folder.write_metrics(header, (row(*at) for at in np.ndindex(history.episodes.shape)))
-
-
-def _curves(history: Any, seeds: Sequence[int], batch: int) -> dict[str, tuple[NDArray[Any], NDArray[Any]]]:
-    """Each seed's estimated return, averaged over runs of updates."""
-    updates = len(history.episodes)
-    starts = np.arange(0, updates, -(-updates // _CURVE_POINTS))
-    counts, totals = (
-        np.add.reduceat(np.where(history.has_estimate, values, 0), starts)
-        for values in (1, history.mean_return)
-    )
-    steps = np.append(starts[1:], updates) * batch
-    return {
-        f"seed {seed}": (steps[count > 0], total[count > 0] / count[count > 0])
-        for seed, count, total in zip(seeds, counts.T, totals.T, strict=True)
-    }
+def _concatenated(trees: Sequence[Any], axis: int) -> Any:
+    return jax.tree.map(lambda *leaves: np.concatenate(leaves, axis), *trees)

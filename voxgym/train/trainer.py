@@ -1,4 +1,4 @@
-"""Runs `ppo.update` for several seeds, on every device, as one program."""
+"""Runs `ppo.update` for several seeds and settings, on every device, as one program."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -8,43 +8,26 @@ from typing import Any
 import equinox as eqx
 import jax
 import numpy as np
-from jax.sharding import NamedSharding, PartitionSpec
+from jax import Array
+from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
 from voxgym import parallel
 from voxgym.adapters.seeding import first_key, next_key
-from voxgym.envs import keywords, spaces
+from voxgym.core.caches import SharedCache
 from voxgym.envs.base import AnyEnvironment
 from voxgym.train import ppo
 from voxgym.train.agent import Agent, initial_agent
+from voxgym.train.defaults import default_config
 from voxgym.train.features import Features, fit_features, sample_size
 from voxgym.train.identity import COMPILED, fingerprint
 from voxgym.train.traces import traced_once
+
+__all__ = ["Trainer", "agent_shapes", "default_config"]
 
 _PER_WORLD = PartitionSpec(None, parallel.COPIES)
 _SHARDING: Any = ppo.Learner(parallel.SHARED, parallel.SHARED, _PER_WORLD)  # type: ignore[arg-type]
 # With fewer worlds than this in a device's part of a minibatch, exchanging gradients takes most of the time.
 _FEWEST_WORLDS = 4
-
-
-def default_config(env: AnyEnvironment, params: Any, **changes: Any) -> ppo.Config:
-    """Settings that learn without tuning. A gridworld with a longer time limit trains for longer."""
-    if isinstance(env.action_space(params), spaces.Discrete):
-        settings: dict[str, Any] = {"steps": int(np.clip(12 * params.max_steps_in_episode**2, 1e6, 2e7))}
-    else:
-        settings = {
-            "steps": 1_000_000,
-            "num_envs": 128,
-            "epochs": 8,
-            "learning_rate": 1e-3,
-            "spread_weight": 0,
-        }
-    config = ppo.Config(**settings | changes)
-    keywords.flags(config, "recurrent")
-    for name in ("steps", "hidden", "num_envs", "horizon", "epochs", "minibatches"):
-        keywords.integer(config, name, 1, 2**40 if name == "steps" else 2**20)
-    if config.num_envs % config.minibatches:
-        raise ValueError(f"the {config.num_envs} worlds must divide into {config.minibatches} minibatches")
-    return config
 
 
 def agent_shapes(env: AnyEnvironment, params: Any, features: Features, hidden: int, recurrent: bool) -> Agent:
@@ -57,43 +40,51 @@ def agent_shapes(env: AnyEnvironment, params: Any, features: Features, hidden: i
 
 
 class Trainer:
-    """Trains one agent for each seed. With `traces`, a folder, a later process need not trace it again.
+    """Trains one agent for each config and seed. These *members* come in that order: by config, then by seed.
 
+    The configs may differ in their steps and their floats, such as the learning rate, but not in a setting
+    that decides a shape. With `traces`, a folder, a later process need not trace the update again.
     Long missions get a sequence encoder, unless `may_encode` is false.
 
     Attributes:
-        learner: all that training changes, with a leading axis of seeds. Assign one to resume from it.
+        learner: all that training changes, with a leading axis of members. Assign one to resume from it.
     """
 
     def __init__(
         self,
         env: AnyEnvironment,
         params: Any,
-        config: ppo.Config,
+        config: ppo.Config | Sequence[ppo.Config],
         seeds: Sequence[int],
         traces: Path | None = None,
         may_encode: bool = True,
     ) -> None:
+        configs = [config] if isinstance(config, ppo.Config) else config
+        if len(set(map(jax.tree.structure, configs))) != 1:
+            raise ValueError("a Trainer's configs must have equal shapes; voxgym.train.run.train takes any")
+        config = configs[0]
         env.check_num_envs(config.num_envs)
         groups = config.num_envs // config.minibatches
         self._mesh = parallel.mesh_dividing(
             groups // _FEWEST_WORLDS if groups % _FEWEST_WORLDS == 0 else groups
         )
-        self._params = jax.device_put(params, NamedSharding(self._mesh, parallel.SHARED))
-        for_seeds = jax.vmap(partial(ppo.update, config, env.program), (None, 0), axis_name=ppo.SEEDS)
-        sharded = parallel.on_mesh(
-            for_seeds, self._mesh, (parallel.SHARED, _SHARDING), (_SHARDING, parallel.SHARED)
+        stacked = jax.tree.map(lambda *values: np.repeat(np.array(values, np.float32), len(seeds)), *configs)
+        self._params, self._configs = jax.device_put(
+            (params, stacked), NamedSharding(self._mesh, parallel.SHARED)
         )
-        self.learner = _first_learner(env, params, config, seeds, may_encode)
+        first = _first_learner(env, params, config, seeds, may_encode)
+        self.learner = jax.tree.map(lambda leaf: np.concatenate([leaf] * len(configs)), first)
         # Keywords say all about a built-in task, but nothing tells when the code of a user's own has changed.
         if traces is not None and COMPILED not in (marks := fingerprint(env, params)):
-            sharded = self._traced_once(sharded, repr((env.name, type(env), marks, config)), traces)
-        shardings = jax.tree.map(partial(NamedSharding, self._mesh), (_SHARDING, parallel.SHARED))
-        self._update = jax.jit(sharded, donate_argnums=1, out_shardings=shardings)
+            purpose = repr((env.name, type(env), marks, jax.tree.structure(config)))
+            update = self._traced_once(_sharded_update(env.program, self._mesh), purpose, traces)
+            self._update = _compiled(update, self._mesh)
+        else:
+            self._update = _programs(env.program, self._mesh)
 
     def _traced_once(self, update: Callable[..., Any], purpose: str, folder: Path) -> Callable[..., Any]:
         """Only arrays can be stored with a trace, so the pytrees are taken apart around it."""
-        arguments, structure = jax.tree.flatten((self._params, self._learner))
+        arguments, structure = jax.tree.flatten((self._params, self._configs, self._learner))
         results = jax.tree.structure((self._learner, ppo.Metrics._make(ppo.Metrics._fields)))
 
         def on_leaves(*leaves: Any) -> list[Any]:
@@ -117,31 +108,53 @@ class Trainer:
         )
 
     def update(self) -> ppo.Metrics:
-        """Runs one iteration, and returns its metrics with an entry for each seed."""
-        self._learner, metrics = self._update(self._params, self._learner)
+        """Runs one iteration, and returns its metrics with an entry for each member."""
+        self._learner, metrics = self._update(self._params, self._configs, self._learner)
         return ppo.Metrics(*parallel.to_host(metrics))
+
+
+def _sharded_update(env: AnyEnvironment, mesh: Mesh) -> Callable[..., Any]:
+    def update(params: Any, config: ppo.Config, learner: ppo.Learner) -> Any:
+        return ppo.update(config, env, params, learner)
+
+    for_members = jax.vmap(update, (None, 0, 0), axis_name=ppo.MEMBERS)
+    shared = parallel.SHARED
+    return parallel.on_mesh(for_members, mesh, (shared, shared, _SHARDING), (_SHARDING, shared))
+
+
+def _compiled(update: Callable[..., Any], mesh: Mesh) -> Callable[..., Any]:
+    shardings = jax.tree.map(partial(NamedSharding, mesh), (_SHARDING, parallel.SHARED))
+    return jax.jit(update, donate_argnums=2, out_shardings=shardings)
+
+
+_programs = SharedCache(lambda env, mesh: _compiled(_sharded_update(env, mesh), mesh), size=4)
+
+
+@jax.jit(static_argnums=0)
+def _begin(env: AnyEnvironment, params: Any, keys: Array, numbers: Array) -> Any:
+    def begin(key: Array, number: Array) -> Any:
+        chain, key = next_key(key)
+        return chain, *env.reset(key, env.params_of_copy(params, number))
+
+    return jax.vmap(begin)(keys, numbers)
 
 
 def _first_learner(
     env: AnyEnvironment, params: Any, config: ppo.Config, seeds: Sequence[int], may_encode: bool
 ) -> ppo.Learner:
-    def begin(key: Any, number: Any) -> Any:
-        chain, key = next_key(key)
-        return chain, *env.reset(key, env.params_of_copy(params, number))
-
     generators = [np.random.default_rng(seed) for seed in seeds]
     # One call starts the worlds that train, and a fixed sample that shows what the task's levels can hold.
     sampled = sample_size(params)
     keys = np.concatenate([first_key(rng, config.num_envs) for rng in generators])
     all_keys = np.concatenate([keys, first_key(np.random.default_rng(0), sampled)])
     all_numbers = np.arange(len(all_keys), dtype=np.int32) % config.num_envs
-    started = all_numbers, *jax.device_get(jax.jit(jax.vmap(begin))(all_keys, all_numbers))
+    started = all_numbers, *jax.device_get(_begin(env.program, params, all_keys, all_numbers))
     numbers, chains, obs, states = jax.tree.map(lambda leaf: leaf[: len(keys)], started)
     env.check_start(started[3])
     sampled_obs, sampled_states = jax.tree.map(lambda leaf: leaf[len(keys) :], started[2:])
     features = fit_features(env, params, sampled_obs, sampled_states, may_encode)
     memories = np.zeros((len(keys), config.hidden * config.recurrent), np.float32)
-    returns: Any = *np.zeros((2, len(keys)), np.float32), np.zeros(len(keys), bool)
+    returns: Any = *np.zeros((3, len(keys)), np.float32), np.zeros(len(keys), bool)
     worlds = ppo.Worlds(numbers, chains, obs, states, memories, *returns)  # type: ignore[arg-type]
     worlds = jax.tree.map(lambda leaf: leaf.reshape(len(seeds), config.num_envs, *leaf.shape[1:]), worlds)
 
