@@ -25,6 +25,7 @@ DIFFERENCES = {
     "times in a million.",
     "MultiRoom": "More rooms than are likely to fit are refused, where MiniGrid might search for ever.",
     "PutNear": "More objects than are sure to fit are refused, where MiniGrid might search for ever.",
+    "ScatteredWalls": "MiniGrid has no such id. See [curricula](../curricula.md).",
     "GridWorld": "MiniGrid has no such id. See [your own gridworlds](../own-gridworlds.md).",
 }
 VERSIONS = {

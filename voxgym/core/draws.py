@@ -76,6 +76,11 @@ def raw(key: ArrayLike) -> Array:
     return (jax.random.key_data(key) if jnp.issubdtype(key.dtype, jax.dtypes.prng_key) else key)[-2:]
 
 
+def key_or_default(key: Array | None) -> Array:
+    """A fixed key in place of None."""
+    return jnp.zeros(2, jnp.uint32) if key is None else key
+
+
 def subkey(key: Array, index: ArrayLike) -> Array:
     """A key for each `index`. It is independent of `key`, of the others, and of any key made from them."""
     return random_bits(raw(key) + (jnp.asarray(index).astype(jnp.uint32) + 1) * _SUBKEY_STRIDES, (2,))

@@ -6,7 +6,6 @@ from voxgym import registry
 from voxgym.designer.drawings import GRIDWORLD, VOXEL
 from voxgym.envs.gridworld.env import GridEnv
 from voxgym.envs.voxel.env import VoxelEnv
-from voxgym.envs.voxel.user_world import GOALS
 from voxgym.worlds import FIXED, EvoWorld, Task
 from voxgym.worlds.shipped import shipped_world
 
@@ -34,16 +33,7 @@ def starter(name: str) -> EvoWorld:
             return env.to_world(env.reset(jax.random.key(0), params)[1], params)
         if not isinstance(env, VoxelEnv):
             raise ValueError(f"{name} is neither a gridworld nor a voxel world")
-        world = _with_robot(env)
+        world = env.world_of(0, params)
     if not world.is_gridworld:
         world.resize(world.grid_width, world.grid_height + _HEADROOM)
-    return world
-
-
-def _with_robot(env: VoxelEnv) -> EvoWorld:
-    """The task's terrain and default body, with the goal that borrows its reward if there is one."""
-    world = env.arrangements()[0]
-    world.add_from_array("robot", env.default_body if env.body is None else env.body, *env.spawn)
-    goal = next((goal for goal, model in GOALS.items() if isinstance(env, type(model))), "walk")
-    world.task = Task(goal, env.target, env.step_limit, robot="robot")
     return world

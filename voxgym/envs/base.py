@@ -11,19 +11,21 @@ from typing import Any, ClassVar, Self, dataclass_transform
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jax import Array
+from jax import Array, lax
 from jax.typing import ArrayLike
 from numpy.typing import NDArray
 
 from voxgym.core.caches import SharedCache
-from voxgym.core.draws import check_key, raw, split
+from voxgym.core.draws import check_key, raw, split, subkey
 from voxgym.core.settings import own_settings
 from voxgym.core.tracing import Record, pytree
 from voxgym.envs.autoreset import restart_where
 from voxgym.envs.spaces import Box, Discrete, Space, shaped_action
-from voxgym.worlds import fields
+from voxgym.worlds import EvoWorld, fields
+from voxgym.worlds.playable import WorldLike
 
 MAX_ENVS = 2**24
+MAX_EDITS = 2**16
 
 _NOT_COPIED = ("program", "_cache_key", "_last_functions")
 
@@ -33,7 +35,7 @@ Info = dict[str, Any]
 
 @pytree
 class State(Record):
-    """One episode at one moment."""
+    """One episode at one moment. A *level* is the state in which an episode starts."""
 
     step_count: Array  # i32[], steps since the reset
 
@@ -47,12 +49,13 @@ class Params(Record):
 
 def same_shapes[T](params: T, like: T) -> T:
     """Returns `params`, if it can take the place of `like` in a compiled program."""
-    shapes, needed = (
-        (jax.tree.structure(tree), list(map(np.shape, jax.tree.leaves(tree)))) for tree in (params, like)
-    )
-    if shapes != needed:
+    if _shapes(params) != _shapes(like):
         raise ValueError("the new params must have the shapes of the old ones")
     return params
+
+
+def _shapes(tree: Any) -> Any:
+    return jax.tree.structure(tree), list(map(np.shape, jax.tree.leaves(tree)))
 
 
 @dataclass_transform(frozen_default=True, kw_only_default=True, field_specifiers=(dataclasses.field,))
@@ -139,6 +142,31 @@ class Environment[StateT: State, ParamsT: Params](ABC):
     def check_start(self, state: StateT) -> None:  # noqa: B027  Most tasks cannot fail.
         """Raises `ValueError`, on the host, if this episode or one of this batch could not be drawn."""
 
+    def edit_level(self, key: Array, level: StateT, params: ParamsT) -> StateT:
+        """Makes one random edit, for `mutate_level`. A task overrides this to supply its own."""
+        raise ValueError(
+            f"{self.name} cannot mutate its levels; subclass {type(self).__name__}, and add a method "
+            "edit_level(self, key, level, params) that returns the level with one random change"
+        )
+
+    def check_mutable(self, params: ParamsT) -> None:
+        """Raises `ValueError`, with what to add, if levels cannot be mutated. It compiles nothing."""
+
+        def mutated(key: Array) -> StateT:
+            return self.mutate_level(key, self.sample_level(key, params), params)
+
+        jax.eval_shape(mutated, np.zeros(2, np.uint32))
+
+    def to_world(self, state: StateT, params: ParamsT | None = None) -> EvoWorld:
+        """One level as a world, made on the host."""
+        raise ValueError(f"{self.name} has no world files")
+
+    def level_from_world(
+        self, world: WorldLike, params: ParamsT | None = None, key: Array | None = None
+    ) -> StateT:
+        """A world or its file as a level of this environment. `key` draws what the world leaves to chance."""
+        raise ValueError(f"{self.name} has no world files")
+
     def params_or_default(self, params: ParamsT | None) -> ParamsT:
         return self.default_params if params is None else params
 
@@ -183,23 +211,49 @@ class Environment[StateT: State, ParamsT: Params](ABC):
     def reset(self, key: Array, params: ParamsT | None = None) -> tuple[Observation, StateT]:
         """Starts an episode, and returns `(obs, state)`."""
         first: tuple[Observation, StateT] = self._call("reset", key, params=params)
-        if self.may_fail_to_start and not any(
-            isinstance(leaf, jax.core.Tracer) for leaf in jax.tree.leaves(first[1])
-        ):
-            self.check_start(first[1])
+        self._check_drawn(first[1])
         return first
 
     reset_env = reset
 
+    def sample_level(self, key: Array, params: ParamsT | None = None) -> StateT:
+        """Draws the level that `reset` starts for this key."""
+        level: StateT = self._call("sample_level", key, params=params)
+        self._check_drawn(level)
+        return level
+
+    def reset_to_level(
+        self, key: Array, level: StateT, params: ParamsT | None = None
+    ) -> tuple[Observation, StateT]:
+        """Starts an episode in `level`, and returns `(obs, state)`. The result is the same for any key."""
+        first: tuple[Observation, StateT] = self._call("reset_to_level", key, level, params=params)
+        return first
+
+    def mutate_level(
+        self, key: Array, level: StateT, params: ParamsT | None = None, edits: ArrayLike = 1
+    ) -> StateT:
+        """The level after so many random edits, which may be a traced number. It may be unsolvable."""
+        if not isinstance(edits, jax.Array):
+            edits = fields.integer(edits, "edits", 0, MAX_EDITS)
+        mutated: StateT = self._call("mutate_level", key, level, edits, params=params)
+        return mutated
+
     def step(
-        self, key: Array, state: StateT, action: ArrayLike, params: ParamsT | None = None
+        self,
+        key: Array,
+        state: StateT,
+        action: ArrayLike,
+        params: ParamsT | None = None,
+        *,
+        level: StateT | None = None,
     ) -> tuple[Observation, StateT, Array, Array, Array, Info]:
         """Plays one step, and returns `(obs, state, reward, terminated, truncated, info)`.
 
-        When the step ends the episode, `obs` and `state` start the next one. `info["final_observation"]`
-        is always the observation before any such reset, and costs nothing under `jit` if it goes unused.
+        When the step ends the episode, `obs` and `state` start the next one: in `level` if that is given,
+        and otherwise in a new level. `info["final_observation"]` is always the observation before any such
+        reset, and costs nothing under `jit` if it goes unused.
         """
-        results: tuple[Any, ...] = self._call("step", key, state, action, params=params)
+        results: tuple[Any, ...] = self._call("step", key, state, action, level, params=params)
         return results
 
     def step_env(
@@ -211,11 +265,17 @@ class Environment[StateT: State, ParamsT: Params](ABC):
 
     def restart_where(self, finished: Array, key: Array, state: StateT, params: ParamsT) -> StateT:
         """The state of `reset(key)` if `finished`, else `state`. Under `vmap`, only resets cost time."""
-        start, key = self._functions(params).start, raw(key)
+        start, key = self._functions(params).sample_level, raw(key)
         return restart_where(finished, state, start, key, params, chunk_share=self.restart_chunk_share)
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name not in _NOT_COPIED}
+
+    def _check_drawn(self, level: StateT) -> None:
+        if self.may_fail_to_start and not any(
+            isinstance(leaf, jax.core.Tracer) for leaf in jax.tree.leaves(level)
+        ):
+            self.check_start(level)
 
     def _call(self, name: str, key: Array, *arguments: Any, params: ParamsT | None) -> Any:
         check_key(key)
@@ -249,8 +309,10 @@ class _Functions:
             bound.__name__ = function.__name__
             return jax.jit(bound)
 
-        self.start = compiled(_start)
-        self.reset = compiled(_reset, self.start)
+        self.sample_level = compiled(_sample_level)
+        self.reset_to_level = compiled(_reset_to_given_level)
+        self.mutate_level = compiled(_mutate_level)
+        self.reset = compiled(_reset, self.sample_level)
         self.step_env = compiled(_step_env)
         self.step = compiled(_step, self.step_env)
 
@@ -263,13 +325,37 @@ def step_key(key: Array) -> Array:
     return split(key)[1]
 
 
-def _start(env: AnyEnvironment, key: Array, params: Params) -> Any:
+def _sample_level(env: AnyEnvironment, key: Array, params: Params) -> Any:
     return env.start(split(key)[0], params)
 
 
-def _reset(env: AnyEnvironment, start: Callable[..., Any], key: Array, params: Params) -> Any:
-    state = start(raw(key), params)
-    return env.get_obs(state, params), state
+def _reset_to_level(env: AnyEnvironment, level: State, params: Params) -> Any:
+    return env.get_obs(level, params), level
+
+
+def _reset(env: AnyEnvironment, sample_level: Callable[..., Any], key: Array, params: Params) -> Any:
+    return _reset_to_level(env, sample_level(raw(key), params), params)
+
+
+def _reset_to_given_level(env: AnyEnvironment, key: Array, level: State, params: Params) -> Any:
+    return _reset_to_level(env, _own_level(env, key, level, params), params)
+
+
+def _own_level(env: AnyEnvironment, key: Array, level: Any, params: Params) -> Any:
+    """Returns `level`, if it has the form of the environment's own."""
+    if _shapes(level) != _shapes(jax.eval_shape(env.sample_level, raw(key), params)):
+        raise ValueError(
+            "this is not one level of this task with these keywords; use jax.vmap for a batch of levels, "
+            "and level_from_world for a world"
+        )
+    return level
+
+
+def _mutate_level(env: AnyEnvironment, key: Array, level: State, edits: Array, params: Params) -> Any:
+    def edit(number: Array, level: State) -> Any:
+        return env.edit_level(subkey(key, number), level, params)
+
+    return lax.fori_loop(0, edits, edit, _own_level(env, key, level, params))
 
 
 def _step_env(env: AnyEnvironment, key: Array, state: State, action: ArrayLike, params: Params) -> Any:
@@ -284,11 +370,19 @@ def _step(
     key: Array,
     state: State,
     action: ArrayLike,
+    level: State | None,
     params: Params,
 ) -> Any:
-    # One key serves both, since `_start` and `_step_env` each use their own half of it.
+    # One key serves both, since `_sample_level` and `_step_env` each use their own half of it.
     final_observation, state, reward, terminated, info = step_env(key, state, action, params)
     truncated = env.is_truncated(state, params)
-    state = env.restart_where(terminated | truncated, key, state, params)
+    finished = terminated | truncated
+    if level is None:
+        state = env.restart_where(finished, key, state, params)
+    else:
+        level = _own_level(env, key, level, params)
+        state = restart_where(
+            finished, state, lambda level: level, level, chunk_share=env.restart_chunk_share
+        )
     info |= {"final_observation": final_observation, "terminated": terminated, "truncated": truncated}
     return env.get_obs(state, params), state, reward, terminated, truncated, info

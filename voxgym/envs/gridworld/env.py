@@ -2,7 +2,7 @@
 
 import dataclasses
 from abc import abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any, ClassVar, Self
 
@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from voxgym.envs import keywords, spaces
 from voxgym.envs.base import Environment, Info, Observation
-from voxgym.envs.gridworld import missions, observations
+from voxgym.envs.gridworld import missions, mutation, observations
 from voxgym.envs.gridworld.babyai import in_worlds
 from voxgym.envs.gridworld.cells import look_of
 from voxgym.envs.gridworld.checked_level import CheckedLevel
@@ -27,6 +27,7 @@ from voxgym.envs.gridworld.rules import Dodge, Reach, Rules, terminates
 from voxgym.envs.gridworld.state import GridParams, GridState
 from voxgym.worlds import EvoWorld, Task, fields
 from voxgym.worlds.limits import MAX_STEPS
+from voxgym.worlds.playable import WorldLike
 from voxgym.worlds.task import GOAL_NEEDS, INSTRUCTION
 
 MAX_VIEW_SIZE = 255
@@ -143,6 +144,16 @@ class GridEnv(Environment[GridState, GridParams]):
                 "or left the agent off the map"
             )
 
+    @property
+    def edits(self) -> Sequence[mutation.Edit]:
+        """What each mutation draws from, with equal odds. By default, only a task of `Reach` has any."""
+        return mutation.ALL_EDITS if isinstance(self.rules, Reach) else ()
+
+    def edit_level(self, key: Array, level: GridState, params: GridParams) -> GridState:
+        if not self.edits:
+            return super().edit_level(key, level, params)
+        return mutation.apply_one(self.edits, key, level)
+
     def advance(
         self, key: Array, state: GridState, action: Array, params: GridParams
     ) -> tuple[GridState, Array, Array, Info]:
@@ -239,6 +250,14 @@ class GridEnv(Environment[GridState, GridParams]):
         # A set pads every world's landmarks to one number.
         count = GOAL_NEEDS[str(task.goal)].landmark_count
         return to_world(level._replace(landmarks=level.landmarks[:count]), task)
+
+    def level_from_world(
+        self, world: WorldLike, params: GridParams | None = None, key: Array | None = None
+    ) -> GridState:
+        """A world with this task's goal, padded with walls to its size. The task's time limit applies."""
+        from voxgym.envs.gridworld.level_import import import_level  # It needs `GridWorld`, a subclass.
+
+        return import_level(self, world, self.params_or_default(params), key)
 
 
 def _prize(steps: Array, limit: Array) -> Array:

@@ -1,4 +1,4 @@
-"""The gridworld ids: MiniGrid 3.4.0's, BabyAI among them, and `GridWorld-v0`."""
+"""The gridworld ids: MiniGrid 3.4.0's, BabyAI among them, and two of voxgym's own."""
 
 from voxgym.envs.entry import Entry, entry
 from voxgym.envs.gridworld.babyai.ids import BABYAI_IDS
@@ -21,6 +21,7 @@ from voxgym.envs.gridworld.tasks.obstructed_maze import ObstructedDoor, Obstruct
 from voxgym.envs.gridworld.tasks.playground import Playground
 from voxgym.envs.gridworld.tasks.put_near import PutNear
 from voxgym.envs.gridworld.tasks.red_blue_doors import RedBlueDoors
+from voxgym.envs.gridworld.tasks.scattered_walls import ScatteredWalls
 from voxgym.envs.gridworld.tasks.unlock import BlockedUnlockPickup, Unlock, UnlockPickup
 
 _CROSSINGS = ((9, 1), (9, 2), (9, 3), (11, 5))
@@ -90,5 +91,6 @@ _MINIGRID: dict[str, Entry] = {
 GRIDWORLD_IDS = {
     **{f"MiniGrid-{name}": row for name, row in _MINIGRID.items()},
     **BABYAI_IDS,
+    "ScatteredWalls-v0": entry(ScatteredWalls),
     "GridWorld-v0": entry(GridWorld),
 }

@@ -90,6 +90,12 @@ class GridState(State):
         write = _write_several if positions.ndim > 1 else _write_at_once
         return self.replace(padded_cells=write(self.margin, (self.padded_cells, positions, cells)))
 
+    def with_map(self, cells: Array) -> Self:
+        """The state with the whole of `cells` replaced."""
+        inside = slice(self.margin, -self.margin)
+        padded = jnp.asarray(self.padded_cells)
+        return self.replace(padded_cells=padded.at[inside, inside].set(cells.astype(padded.dtype)))
+
     def with_memory(self, changes: Memory) -> Self:
         """The state with its memory changed. A dict needs to name only the entries that change."""
         return self.replace(memory=updated(self.memory, changes))

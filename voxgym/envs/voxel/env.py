@@ -13,12 +13,14 @@ from numpy.typing import NDArray
 
 from voxgym import softbody
 from voxgym.core.arrays import AnyArray, take
+from voxgym.core.draws import key_or_default, raw
 from voxgym.envs import keywords
 from voxgym.envs.base import Environment, Info
 from voxgym.envs.spaces import Box
 from voxgym.envs.voxel import observations
 from voxgym.envs.voxel.compiler import compile_voxel_world
 from voxgym.envs.voxel.default_bodies import WALKER
+from voxgym.envs.voxel.export import arrangement_of, scenery_of, with_robot
 from voxgym.envs.voxel.given_keywords import keep_keywords
 from voxgym.envs.voxel.observations import SHAPE, VELOCITY, Part
 from voxgym.envs.voxel.rules import FAILURE, Ending
@@ -27,7 +29,8 @@ from voxgym.render.voxel_pixels import draw_pixels
 from voxgym.softbody import Physics
 from voxgym.softbody.constants import MAX_ACTION, MIN_ACTION
 from voxgym.softbody.step import require_dtype
-from voxgym.worlds import EvoWorld
+from voxgym.worlds import EvoWorld, Task
+from voxgym.worlds.playable import WorldLike, open_world
 from voxgym.worlds.shipped import shipped_world
 
 _OBSERVATION_BOUND = 1e9  # the original declares 100, but nothing keeps its observations within that
@@ -134,9 +137,12 @@ class VoxelEnv(Environment[VoxelState, VoxelParams]):
             )
 
     def start(self, key: Array, params: VoxelParams) -> VoxelState:
-        require_dtype(np.dtype(self.dtype))
         arrangement_key, memory_key = jax.random.split(key)
-        arrangement = self.draw_arrangement(arrangement_key, params)
+        return self.start_in(self.draw_arrangement(arrangement_key, params), memory_key, params)
+
+    def start_in(self, arrangement: Array | int, memory_key: Array, params: VoxelParams) -> VoxelState:
+        """The first state of an episode in one of the arrangements."""
+        require_dtype(np.dtype(self.dtype))
         motion = softbody.at_rest(params.scene_of(arrangement), arrangement)
         resting = jnp.ones(params.plan.num_actions, params.scene.dtype)
         return VoxelState(jnp.int32(0), motion, resting, self.first_memory(memory_key, params))
@@ -144,6 +150,28 @@ class VoxelEnv(Environment[VoxelState, VoxelParams]):
     def draw_arrangement(self, key: Array, params: VoxelParams) -> Array | int:
         count = len(params.scene.scenery)
         return jax.random.randint(key, (), 0, count, jnp.int32) if count > 1 else 0
+
+    def world_of(self, arrangement: int, params: VoxelParams) -> EvoWorld:
+        """One of the arrangements with the robot in it, as a world."""
+        from voxgym.envs.voxel.user_world import goal_of  # Its goals are subclasses.
+
+        body = self.default_body if self.body is None else self.body
+        task = Task(goal=goal_of(self), target=self.target, max_steps=int(params.max_steps_in_episode))
+        return with_robot(self.arrangements()[arrangement], body, self.connections, self.spawn, task)
+
+    def to_world(self, state: VoxelState, params: VoxelParams | None = None) -> EvoWorld:
+        """The level in which the episode began, with the robot that the keywords give."""
+        return self.world_of(arrangement_of(state), self.params_or_default(params))
+
+    def level_from_world(
+        self, world: WorldLike, params: VoxelParams | None = None, key: Array | None = None
+    ) -> VoxelState:
+        """The level that has the world's objects. The task's own robot plays it."""
+        params, wanted = self.params_or_default(params), scenery_of(open_world(world))
+        for arrangement in range(len(params.scene.scenery)):
+            if scenery_of(self.world_of(arrangement, params)) == wanted:
+                return self.start_in(arrangement, jax.random.wrap_key_data(raw(key_or_default(key))), params)
+        raise ValueError(f"{self.name} has no level with this world's objects; play it with VoxelWorld-v0")
 
     def advance(
         self, key: Array, state: VoxelState, action: Array, params: VoxelParams

@@ -2,6 +2,7 @@
 
 from voxgym.envs.entry import Entry, entry
 from voxgym.envs.voxel.tasks import bidirectional, manipulation, movement, shape_change, traversal
+from voxgym.envs.voxel.tasks.steps_and_gaps import StepsAndGaps
 from voxgym.envs.voxel.user_world import VoxelWorld
 
 EVOGYM_IDS: dict[str, Entry] = {
@@ -42,5 +43,6 @@ EVOGYM_IDS: dict[str, Entry] = {
 VOXEL_IDS: dict[str, Entry] = {
     **EVOGYM_IDS,
     "WingspanMaximizer-v0": EVOGYM_IDS["WingspanMazimizer-v0"],
+    "StepsAndGaps-v0": entry(StepsAndGaps),
     "VoxelWorld-v0": entry(VoxelWorld),
 }

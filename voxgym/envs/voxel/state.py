@@ -41,6 +41,10 @@ class VoxelParams(Params):
             )
         return self.scene
 
+    def scene_in(self, state: VoxelState) -> Scene:
+        """The scene of the episode that `state` belongs to."""
+        return self.scene_of(state.motion.arrangement)
+
 
 @pytree
 class VoxelState(State):
@@ -58,7 +62,7 @@ class Moment:
 
     @cached_property
     def scene(self) -> Scene:
-        return self.params.scene_of(self.state.motion.arrangement)
+        return self.params.scene_in(self.state)
 
     @cached_property
     def robot(self) -> Reading:

@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import Array
 
 from voxgym.core.arrays import take
@@ -14,6 +15,7 @@ from voxgym.envs import keywords
 from voxgym.envs.base import Info
 from voxgym.envs.voxel.compiler import checked_dtype, compile_voxel_world, shapes_of
 from voxgym.envs.voxel.env import VoxelEnv
+from voxgym.envs.voxel.export import with_robot
 from voxgym.envs.voxel.observations import ORIENTATION, SHAPE, VELOCITY, Part, floor
 from voxgym.envs.voxel.robots import is_population, place_robots, robot_of
 from voxgym.envs.voxel.state import Moment, VoxelParams, VoxelState
@@ -41,6 +43,11 @@ GOALS: dict[str, VoxelEnv] = {
     "throw": manipulation.Thrower(),
 }
 """Each goal borrows the observation and the reward of a task, but not its endings."""
+
+
+def goal_of(env: VoxelEnv) -> str:
+    """The goal of a world file that borrows the reward of this task or of its base class, or else "walk"."""
+    return next((goal for goal, task in GOALS.items() if isinstance(env, type(task))), "walk")
 
 
 class _Staged(NamedTuple):
@@ -78,7 +85,7 @@ class VoxelWorld(VoxelEnv):
             return self._compile_list(self.world, like=None)
         if self.world_per_copy:
             raise fields.refusal("with world_per_copy, world", "a list of worlds", self.world)
-        with _opened(shipped_world("voxel-playground") if self.world is None else self.world) as world:
+        with _opened(self._source) as world:
             staged = self._staged(world, self.body)
             return compile_voxel_world(
                 [staged.scenery],
@@ -123,11 +130,21 @@ class VoxelWorld(VoxelEnv):
     def draw_arrangement(self, key: Array, params: VoxelParams) -> Array | int:
         return params.choose(key) if isinstance(params, VoxelWorldList) else 0
 
-    def start(self, key: Array, params: VoxelParams) -> VoxelState:
-        state = super().start(key, params)
+    def start_in(self, arrangement: Array | int, memory_key: Array, params: VoxelParams) -> VoxelState:
+        state = super().start_in(arrangement, memory_key, params)
         if not isinstance(params, VoxelWorldList):
             return state
         return VoxelWorldListState(**vars(state), checksum=take(params.checksums, state.motion.arrangement))
+
+    def world_of(self, arrangement: int, params: VoxelParams) -> EvoWorld:
+        source, body, connections = self._source, self.body, self.connections
+        if isinstance(params, VoxelWorldList):
+            if not np.array_equal(params.checksums, cast(VoxelWorldList, self.default_params).checksums):
+                raise ValueError("these params hold other worlds than the env's; look the level up in yours")
+            source, body, connections = self._entries(self.world)[arrangement]
+        staged = self._staged(open_world(source), body)
+        task = Task(goal=staged.goal, target=staged.target, max_steps=staged.max_steps)
+        return with_robot(staged.scenery, staged.body, connections, staged.spawn, task)
 
     def advance(
         self, key: Array, state: VoxelState, action: Array, params: VoxelParams
@@ -155,6 +172,10 @@ class VoxelWorld(VoxelEnv):
     def reward(self, before: Moment, now: Moment) -> Array:
         return GOALS[str(now.params.plan.goal)].reward(before, now)
 
+    @property
+    def _source(self) -> Any:
+        return shipped_world("voxel-playground") if self.world is None else self.world
+
     def _staged(self, world: EvoWorld, body: Any) -> _Staged:
         if world.is_gridworld:
             raise ValueError("this is a gridworld; play it with GridWorld-v0")
@@ -180,7 +201,8 @@ class VoxelWorld(VoxelEnv):
             world, body, spawn, goal, task.target, fields.integer(max_steps, "max_steps", 1, MAX_STEPS)
         )
 
-    def _compile_list(self, worlds: Sequence[Any], like: VoxelWorldList | None) -> VoxelWorldList:
+    def _entries(self, worlds: Sequence[Any]) -> list[tuple[Any, Any, Any]]:
+        """Each world of a list, with the body and the connections that the keywords give it."""
         if not worlds:
             raise fields.refusal("world", "at least one world", worlds)
         paired = is_population(self.body)
@@ -192,11 +214,14 @@ class VoxelWorld(VoxelEnv):
             raise ValueError(
                 f"a list of bodies, or of connections, needs one for each of {len(worlds)} worlds"
             )
+        return list(zip(worlds, bodies, links, strict=True))
+
+    def _compile_list(self, worlds: Sequence[Any], like: VoxelWorldList | None) -> VoxelWorldList:
         members = []
-        for index, (source, body, connections) in enumerate(zip(worlds, bodies, links, strict=True)):
+        for index, (source, body, connections) in enumerate(self._entries(worlds)):
             with fields.located(f"world[{index}]"), _opened(source) as world:
                 members.append(self._member(self._staged(world, body), connections))
-        per_copy = self.world_per_copy or paired
+        per_copy = self.world_per_copy or is_population(self.body)
         return stack(members, checked_dtype(self.dtype), self.physics, per_copy=per_copy, like=like)
 
     def _member(self, staged: _Staged, connections: Any) -> Member:

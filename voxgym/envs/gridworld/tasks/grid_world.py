@@ -11,7 +11,8 @@ from jax.typing import ArrayLike
 
 from voxgym.core import checks, draws
 from voxgym.envs import keywords, spaces
-from voxgym.envs.base import Info
+from voxgym.envs.autoreset import select
+from voxgym.envs.base import Environment, Info
 from voxgym.envs.gridworld.babyai.in_worlds import CompiledInstruction, without_padding
 from voxgym.envs.gridworld.babyai.verifier import Follow, has_instruction
 from voxgym.envs.gridworld.compiler import compile_gridworld
@@ -76,6 +77,20 @@ class GridWorld(GridEnv):
             step_limit=jnp.asarray(worlds.step_limits)[index],
         )
 
+    def edit_level(self, key: Array, level: GridState, params: GridParams) -> GridState:
+        """Leaves a level alone if its goal is not "reach"."""
+        goals = cast(WorldSet, params).goals
+        if "reach" not in goals:
+            return Environment.edit_level(self, key, level, params)
+        is_reach = cast(WorldSetState, level).goal_index == goals.index("reach")
+        return select(level, super().edit_level(key, level, params), is_reach)
+
+    def check_mutable(self, params: GridParams) -> None:
+        worlds = cast(WorldSet, params)
+        # A set has room for goals that none of its worlds has.
+        goals = tuple(worlds.goals[index] for index in np.unique(worlds.goal_indices))
+        super().check_mutable(worlds.replace(goals=goals))
+
     def advance(
         self, key: Array, state: GridState, action: Array, params: GridParams
     ) -> tuple[GridState, Array, Array, Info]:
@@ -99,6 +114,13 @@ class GridWorld(GridEnv):
         if instructions is not None and np.ndim(state.agent_dir) == 0 and has_instruction(state):
             state = without_padding(state, instructions.own_cells[cast(WorldSetState, state).world_index])
         return super().to_world(state, params)
+
+    def level_from_world(
+        self, world: WorldLike, params: GridParams | None = None, key: Array | None = None
+    ) -> GridState:
+        """A world that would fit in the env's set. Its `world_index` is 0."""
+        alone = self._stack(open_world(world), like=cast(WorldSet, self.params_or_default(params)))
+        return self.sample_level(draws.key_or_default(key), alone)
 
     def _stack(self, world: Any, like: WorldSet | None) -> WorldSet:
         is_set = isinstance(world, list | tuple)
