@@ -3,7 +3,7 @@
 Importing the package registers its ids with Gymnasium, under the prefix `voxgym/`.
 """
 
-from voxgym import grid
+from voxgym import grid, levels
 from voxgym.adapters import register, register_with_gymnasium
 from voxgym.adapters.minigrid import from_minigrid
 from voxgym.episodes import load_episode, save_episode
@@ -89,6 +89,7 @@ __all__ = [
     "has_actuator",
     "ids",
     "is_connected",
+    "levels",
     "load_episode",
     "make",
     "register",

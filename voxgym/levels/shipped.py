@@ -1,0 +1,13 @@
+"""The held-out levels that come with voxgym."""
+
+from pathlib import Path
+
+from voxgym.core import checks
+
+FOLDER = Path(__file__).with_name("held-out")
+SETS = ("mazes", "rooms", "corridors", "terrain")
+
+
+def held_out(name: str) -> list[Path]:
+    """The world files of one held-out set: "mazes", "rooms", "corridors" or, for soft robots, "terrain"."""
+    return sorted((FOLDER / checks.word(name, "the held-out set", SETS)).glob("*.json"))
