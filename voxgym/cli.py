@@ -11,6 +11,7 @@ from voxgym.commands.cache import keep_compiled_programs
 from voxgym.commands.check import check
 from voxgym.commands.design import design
 from voxgym.commands.errors import is_out_of_memory
+from voxgym.commands.eval import evaluate
 from voxgym.commands.evolve import evolve
 from voxgym.commands.play import play
 from voxgym.commands.rollout import rollout
@@ -37,7 +38,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[check, design, evolve, play, rollout, show, train],
+    commands=[check, design, evaluate, evolve, play, rollout, show, train],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="voxgym")

@@ -1,15 +1,25 @@
-"""Imports the level of a live MiniGrid env as a world."""
+"""Imports the levels of a MiniGrid env as worlds."""
 
-from collections.abc import Callable
-from typing import Any, NamedTuple
+import io
+from collections.abc import Callable, Iterable
+from contextlib import redirect_stdout
+from itertools import islice
+from typing import Any, NamedTuple, overload
 
+import gymnasium
 import numpy as np
 
 from voxgym.adapters.minigrid_babyai import babyai_world
+from voxgym.core import checks
 from voxgym.envs.gridworld import cells
+from voxgym.envs.gridworld.env import GridEnv
 from voxgym.envs.gridworld.export import Snapshot, to_world
+from voxgym.extras import needs_extra
+from voxgym.registry import NAMESPACE
 from voxgym.worlds import DOOR_STATES, Entity, EvoWorld, Task
 from voxgym.worlds.task import INSTRUCTION
+
+MOST_SEEDS = 1_000_000
 
 _ENV_METHODS = ("step", "_reward", "gen_obs", "gen_obs_grid", "get_view_exts", "front_pos", "dir_vec")
 _OBJECT_METHODS = ("can_overlap", "can_pickup", "can_contain", "see_behind", "toggle", "encode")
@@ -23,19 +33,72 @@ class _Aim(NamedTuple):
     landmarks: tuple[Any, ...] = ()  # MiniGrid's objects
 
 
-def from_minigrid(env: Any, goal: str | None = None, *, agent_view_size: int = 7) -> EvoWorld:
+@overload
+def from_minigrid(env: Any, goal: str | None = None, *, agent_view_size: int = 7) -> EvoWorld: ...
+
+
+@overload
+def from_minigrid(
+    env: Any, goal: str | None = None, *, seeds: Iterable[int], agent_view_size: int = 7
+) -> list[EvoWorld]: ...
+
+
+def from_minigrid(
+    env: Any, goal: str | None = None, *, seeds: Iterable[int] | None = None, agent_view_size: int = 7
+) -> EvoWorld | list[EvoWorld]:
     """The level that a MiniGrid env is playing, as a world that `GridWorld-v0` plays the same way.
 
     Args:
-        env: a MiniGrid env that has been reset, with or without wrappers.
+        env: a MiniGrid env that has been reset, with or without wrappers. With `seeds`, also its id.
         goal: "reach", to import the level without the rules of an env that has a `step`, a `_reward` or
             an observation of its own, which cannot be read from it.
+        seeds: resets the env with each of these, and returns the list of its levels.
         agent_view_size: the one that the world will be played with. A world does not hold it.
 
     Raises:
         ValueError: if the env has not been reset, or the world would play differently.
     """
+    if seeds is None:
+        if isinstance(env, str):
+            raise ValueError("an id needs seeds=, such as seeds=range(100)")
+        return _level_of(env, goal, agent_view_size)
+    if not isinstance(seeds, Iterable):
+        raise checks.refusal("seeds", "a list or a range, such as range(100)", seeds)
+    numbers = [checks.integer(seed, "a seed", 0, 2**64) for seed in islice(seeds, MOST_SEEDS + 1)]
+    if not 0 < len(numbers) <= MOST_SEEDS:
+        raise checks.refusal("seeds", f"from 1 to {MOST_SEEDS} integers", seeds)
+    if isinstance(env, str):
+        env = make_minigrid(env, agent_view_size)
+    worlds = []
+    for seed in numbers:
+        with checks.located(f"seed {seed}"):
+            with redirect_stdout(io.StringIO()):  # BabyAI prints a line for each layout that it rejects.
+                env.reset(seed=seed)
+            worlds.append(_level_of(env, goal, agent_view_size))
+    return worlds
+
+
+def make_minigrid(env_id: str, agent_view_size: int, **keywords: Any) -> Any:
+    """MiniGrid's own env for an id, or for `module:ID`."""
+    with needs_extra("minigrid"):
+        from minigrid.core import world_object
+
+    if agent_view_size != GridEnv.agent_view_size:  # A user's own env need not take the keyword.
+        keywords["agent_view_size"] = agent_view_size
+    if isinstance(kind := keywords.get("obstacle_type"), str):
+        keywords["obstacle_type"] = getattr(
+            world_object, checks.word(kind, "obstacle_type", ("lava", "wall")).title()
+        )
+    try:
+        return gymnasium.make(env_id.removeprefix(f"{NAMESPACE}/"), disable_env_checker=True, **keywords)
+    except (gymnasium.error.Error, TypeError) as error:
+        raise ValueError(f"MiniGrid cannot make {checks.shown(env_id)}: {error}") from None
+
+
+def _level_of(env: Any, goal: str | None, agent_view_size: int) -> EvoWorld:
     env = env.unwrapped
+    if not any(cls.__name__ == "MiniGridEnv" for cls in type(env).__mro__):
+        raise ValueError(f"{type(env).__name__} is not a MiniGrid env")
     if env.agent_pos is None:
         raise ValueError("reset the MiniGrid env before importing its level")
     if env.agent_view_size != agent_view_size:

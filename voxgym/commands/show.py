@@ -10,6 +10,7 @@ from voxgym.envs.voxel.robots import robot_of
 from voxgym.registry import NAMESPACE
 from voxgym.render.images import check_image_path, save_png
 from voxgym.render.voxel import draw_world
+from voxgym.worlds import EvoWorld
 
 
 @click.command()
@@ -21,7 +22,7 @@ def show(target: str, options: tuple[str, ...], seed: int, png: str | None) -> N
     if png:
         check_image_path(png, ".png")
     world = keywords.get("world") if env_id == "VoxelWorld-v0" and not options else None
-    if world is not None and (png or robot_of(world) is None):
+    if isinstance(world, EvoWorld) and (png or robot_of(world) is None):
         # A voxel file is drawn whole and uncompiled, so that slopes and worlds with no robot show too.
         if png:
             save_png(draw_world(world), png)

@@ -1,6 +1,9 @@
-"""The ID|FILE argument, and the options that go with it."""
+"""The ID|FILE|FOLDER argument, and the options that go with it."""
 
 import ast
+import importlib
+import re
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -8,38 +11,81 @@ from typing import Any
 import click
 
 from voxgym import registry
-from voxgym.worlds.playable import open_world
+from voxgym.worlds import EvoWorld
+from voxgym.worlds.playable import WORLD_SUFFIXES, open_world, with_folders_listed
+
+_MODULE_AND_ID = re.compile(r"(.+\.py|\w+(?:\.\w+)*):([^\\]+)")
+
+seed_option = click.option("--seed", type=click.IntRange(0), default=0, show_default=True)
+keyword_option = click.option(
+    "--option",
+    "-o",
+    "options",
+    metavar="NAME=VALUE",
+    multiple=True,
+    help="A keyword of the task, such as size=12. May be repeated.",
+)
 
 
 def takes_target[Command: Callable[..., Any]](command: Command) -> Command:
     """Adds the parameters `target`, `options` and `seed`."""
-    command = click.option("--seed", type=click.IntRange(0), default=0, show_default=True)(command)
-    keyword = "A keyword of the task, such as size=12. May be repeated."
-    command = click.option("--option", "-o", "options", metavar="NAME=VALUE", multiple=True, help=keyword)(
-        command
-    )
-    return click.argument("target", metavar="ID|FILE")(command)
+    return click.argument("target", metavar="[MODULE:]ID|FILE|FOLDER")(keyword_option(seed_option(command)))
 
 
 def resolve(target: str, options: tuple[str, ...] = ()) -> tuple[str, dict[str, Any]]:
     """The id and the keywords that make the target."""
-    keywords = dict(map(_keyword, options))
-    is_file = Path(target).is_file() or target.lower().endswith((".json", ".txt"))
-    env_id = target.removeprefix(f"{registry.NAMESPACE}/")
-    if is_file and env_id not in registry.REGISTRY:
+    keywords = parse_keywords(options)
+    if names_worlds(target):
         if "world" in keywords:
             raise ValueError(f"{target} is the world, so --option world= must be left out")
-        keywords["world"] = world = open_world(target)
-        env_id = "GridWorld-v0" if world.is_gridworld else "VoxelWorld-v0"
+        worlds = open_worlds(target)
+        env_id, keywords["world"] = id_playing(worlds[0]), worlds if Path(target).is_dir() else worlds[0]
+    else:
+        env_id = imported_id(target)
     registry.check_keywords(env_id, keywords)
     return env_id, keywords
 
 
-def _keyword(option: str) -> tuple[str, Any]:
-    name, equals, text = option.partition("=")
-    if not equals:
-        raise ValueError(f"--option takes NAME=VALUE, not {option!r}")
-    return name, parse_value(text)
+def names_worlds(target: str) -> bool:
+    """Whether the target is a file or a folder, and not an id."""
+    is_id = target.removeprefix(f"{registry.NAMESPACE}/") in registry.REGISTRY
+    return not is_id and (Path(target).exists() or target.lower().endswith((*WORLD_SUFFIXES, "/")))
+
+
+def open_worlds(target: str) -> list[EvoWorld]:
+    """The world of a file, or those of a folder."""
+    return list(map(open_world, with_folders_listed([target])))
+
+
+def id_playing(world: EvoWorld) -> str:
+    """The id that plays a world file."""
+    return "GridWorld-v0" if world.is_gridworld else "VoxelWorld-v0"
+
+
+def imported_id(target: str) -> str:
+    """The id of `ID` or `MODULE:ID`, once the module is imported."""
+    if named := _MODULE_AND_ID.fullmatch(target):
+        import_tasks(named[1])
+    return (named[2] if named else target).removeprefix(f"{registry.NAMESPACE}/")
+
+
+def import_tasks(module: str) -> None:
+    """Imports a module that the user has named, or a `.py` file, so that it registers its ids."""
+    folder, name = (Path(module).parent, Path(module).stem) if module.endswith(".py") else (Path(), module)
+    # `python -m voxgym` looks in the current folder, but the `voxgym` script does not.
+    sys.path.insert(0, str(folder.absolute()))
+    importlib.import_module(name)
+
+
+def parse_keywords(options: tuple[str, ...], flag: str = "--option") -> dict[str, Any]:
+    """The values that a repeated `NAME=VALUE` option gave."""
+    keywords = {}
+    for option in options:
+        name, equals, text = option.partition("=")
+        if not equals:
+            raise ValueError(f"{flag} takes NAME=VALUE, not {option!r}")
+        keywords[name] = parse_value(text)
+    return keywords
 
 
 def parse_value(text: str) -> Any:

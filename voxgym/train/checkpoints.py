@@ -19,7 +19,7 @@ from voxgym.rollout import Policy
 from voxgym.train.agent import Agent
 from voxgym.train.features import Features, feature_rows
 from voxgym.train.migrations import MIGRATIONS
-from voxgym.train.policies import agent_for, gait_for
+from voxgym.train.policies import policy_for
 from voxgym.train.ppo import Metrics
 from voxgym.train.settings import checked_setting, label
 from voxgym.train.trainer import agent_shapes
@@ -212,8 +212,8 @@ def load_policy(
     run = checkpoint.run
     with reading(path):
         if run["command"] == "evolve":
-            return gait_for(checkpoint, env)
-        return agent_for(*checkpoint.member(seed, settings), env, params, greedy)
+            return policy_for(checkpoint, 0, env, params, greedy)
+        return policy_for(*checkpoint.member(seed, settings), env, params, greedy)
 
 
 def _key(name: str, path: Any) -> str:

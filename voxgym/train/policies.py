@@ -1,5 +1,6 @@
 """Turns what a checkpoint holds into a policy for some environment."""
 
+from collections.abc import Mapping
 from dataclasses import field
 from typing import TYPE_CHECKING, Any
 
@@ -37,8 +38,20 @@ class Adapted:
         return self.agent.act_greedily(obs, memory) if self.is_greedy else self.agent.act(key, obs, memory)
 
 
-def agent_for(checkpoint: Checkpoint, index: int, env: AnyEnvironment, params: Any, greedy: bool) -> Policy:
-    """One of a training run's agents. Raises `ValueError` if it does not fit `env`."""
+def agents_by_seed(
+    checkpoint: Checkpoint, seed: int | None, settings: Mapping[str, Any]
+) -> tuple[Checkpoint, dict[int, int]]:
+    """The best part of a sweep that has these settings, and the index there of each seed, or of one."""
+    if checkpoint.run["command"] == "evolve":
+        return checkpoint, {checkpoint.run["seed"]: 0}
+    part = checkpoint.member(seed, settings)[0]
+    return part, {own: index for index, own in enumerate(part.run["seeds"]) if seed in (None, own)}
+
+
+def policy_for(checkpoint: Checkpoint, index: int, env: AnyEnvironment, params: Any, greedy: bool) -> Policy:
+    """One of a run's agents, or an evolution's best gait. Raises `ValueError` if it does not fit `env`."""
+    if checkpoint.run["command"] == "evolve":
+        return _gait_for(checkpoint, env)
     length = check_fit(checkpoint.run, env, params).mission_length
     if length != meaning_of(env, params).mission_length:
         as_trained = params.replace(mission=np.zeros(checks.integer(length, "mission_length", 1, 2**20)))
@@ -47,8 +60,8 @@ def agent_for(checkpoint: Checkpoint, index: int, env: AnyEnvironment, params: A
     return Adapted(agent, True, length) if greedy else agent
 
 
-def gait_for(checkpoint: Checkpoint, env: AnyEnvironment) -> Wave:
-    """The gait of an evolution's best robot. It senses nothing, so it fits any voxel task with that robot."""
+def _gait_for(checkpoint: Checkpoint, env: AnyEnvironment) -> Wave:
+    """A gait senses nothing, so it fits any voxel task with that robot."""
     if not isinstance(env, VoxelEnv):
         raise ValueError(f"it holds a robot's gait, and {env.name} is not a voxel task")
     phases = checkpoint.array("gait/phases", None)

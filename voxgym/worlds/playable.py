@@ -1,6 +1,7 @@
 """Opens a world that is to be played or shown, which is more lenient than `EvoWorld.from_json`."""
 
 import os
+import re
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,8 @@ from voxgym.worlds import fields, files
 from voxgym.worlds.world import EvoWorld
 
 WorldLike = EvoWorld | FilePath
+
+WORLD_SUFFIXES = (".json", ".txt")
 
 
 def open_world(source: Any) -> EvoWorld:
@@ -30,6 +33,32 @@ def open_world(source: Any) -> EvoWorld:
         world = parse_world(files.read_limited(name), name)
     world.source = name
     return world
+
+
+def with_folders_listed(world: Any) -> Any:
+    """A `world` keyword with each folder replaced by its world files; `2.json` precedes `10.json`."""
+    if isinstance(world, list | tuple):
+        return tuple(one for entry in world for one in (_files_in(entry) if _is_folder(entry) else [entry]))
+    return _files_in(world) if _is_folder(world) else world
+
+
+def _is_folder(source: Any) -> bool:
+    # An empty path would stand for the current folder.
+    return isinstance(source, str | os.PathLike) and source != "" and Path(source).is_dir()
+
+
+def _files_in(folder: FilePath) -> tuple[str, ...]:
+    def in_natural_order(path: Path) -> tuple[str, str]:
+        return re.sub(r"\d+", lambda digits: digits[0].zfill(20), path.name), path.name
+
+    paths = [
+        path
+        for path in Path(folder).iterdir()
+        if path.suffix.lower() in WORLD_SUFFIXES and not path.name.startswith(".")
+    ]
+    if not paths:
+        raise ValueError(f"the folder {os.fspath(folder)} holds no {' or '.join(WORLD_SUFFIXES)} file")
+    return tuple(map(str, sorted(paths, key=in_natural_order)))
 
 
 def parse_world(content: bytes, name: str = "", grow: bool = True) -> EvoWorld:

@@ -25,7 +25,7 @@ from voxgym.softbody import has_actuator
 from voxgym.softbody.build.world_list import World
 from voxgym.worlds import MAX_SIDE, EvoWorld, Task, WorldError, fields
 from voxgym.worlds.limits import MAX_STEPS
-from voxgym.worlds.playable import open_world
+from voxgym.worlds.playable import open_world, with_folders_listed
 from voxgym.worlds.shipped import shipped_world
 
 
@@ -65,7 +65,7 @@ class VoxelWorld(VoxelEnv):
     """Plays the robot of a world file. Its `task` may give `goal`, `target`, `robot` and `max_steps`.
 
     Args:
-        world: an `EvoWorld` or the path of its file, or a list of these that runs as one batch.
+        world: an `EvoWorld` or the path of its file, or a list or a folder of these that runs as one batch.
         world_per_copy: whether copy `i` of a vector env always plays world `i` of the list. Otherwise each
             reset draws a world. With a list of bodies too, copy `i` always plays body `i` in world `i`.
         start_at: `(x, y)` of the body's bottom left corner. By default `body` takes the robot's place.
@@ -78,6 +78,10 @@ class VoxelWorld(VoxelEnv):
     allow_experimental_slopes: bool = False
 
     compiled_keywords = (*VoxelEnv.compiled_keywords, "world", "start_at")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        vars(self)["world"] = with_folders_listed(self.world)
 
     def compile_world(self) -> VoxelParams:
         keywords.flags(self, "allow_experimental_slopes", "world_per_copy")
@@ -105,7 +109,8 @@ class VoxelWorld(VoxelEnv):
         like = self.default_params
         if not isinstance(like, VoxelWorldList):
             raise ValueError("compile_worlds needs an env that was made from a list of worlds")
-        params = self._compile_list(worlds if isinstance(worlds, list | tuple) else [worlds], like)
+        listed = with_folders_listed(worlds if isinstance(worlds, list | tuple) else [worlds])
+        params = self._compile_list(listed, like)
         if like.per_copy:
             params.check_one_copy_each(int(like.count))
         return params

@@ -22,7 +22,7 @@ from voxgym.envs.gridworld.rules import RULES, Mixed, Rules
 from voxgym.envs.gridworld.state import GridParams, GridState
 from voxgym.envs.gridworld.world_set import InstructedParams, Member, WorldSet, WorldSetState, stack
 from voxgym.worlds import EvoWorld, Task
-from voxgym.worlds.playable import WorldLike, open_world
+from voxgym.worlds.playable import WorldLike, open_world, with_folders_listed
 from voxgym.worlds.shipped import shipped_world
 from voxgym.worlds.task import INSTRUCTION
 
@@ -33,14 +33,17 @@ class GridWorld(GridEnv):
     """Any gridworld file, or a set of them that runs as one batch.
 
     Attributes:
-        world: an `EvoWorld` or the path of a world file or a map, or a list of them. By default, a small
-            example.
+        world: an `EvoWorld` or the path of a world file or a map, or a list or a folder of them. By
+            default, a small example.
         world_per_copy: whether copy `i` of a vector env always plays world `i`. Otherwise each reset
             draws a world.
     """
 
     world: WorldLike | Sequence[WorldLike] | None = dataclasses.field(default=None, hash=False)
     world_per_copy: bool = False
+
+    def __post_init__(self) -> None:
+        vars(self)["world"] = with_folders_listed(self.world)
 
     @cached_property
     def program(self) -> Self:
@@ -52,7 +55,7 @@ class GridWorld(GridEnv):
 
     def compile_worlds(self, world: WorldLike | Sequence[WorldLike]) -> WorldSet:
         """Parameters for other worlds, in the shapes of this env's own, so that nothing is recompiled."""
-        return self._stack(world, like=cast(WorldSet, self.default_params))
+        return self._stack(with_folders_listed(world), like=cast(WorldSet, self.default_params))
 
     def params_of_copy(self, params: GridParams, index: Array) -> GridParams:
         return params.replace(world_index=index.astype(jnp.int32)) if self.world_per_copy else params

@@ -1,0 +1,145 @@
+"""Scores a policy on levels, each of which counts equally."""
+
+import math
+from collections.abc import Iterator
+from statistics import NormalDist
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array, lax
+from numpy.typing import ArrayLike, NDArray
+
+from voxgym import parallel
+from voxgym.adapters.seeding import first_key
+from voxgym.core import checks, draws
+from voxgym.core.settings import own_settings
+from voxgym.envs.base import MAX_ENVS, AnyEnvironment, step_key
+from voxgym.envs.gridworld.env import GridEnv
+from voxgym.envs.world_choice import WorldChoice
+from voxgym.rollout import Policy
+
+_CONFIDENCE = 0.95
+_MOST_AT_ONCE = 2048
+
+
+class Scores(NamedTuple):
+    """The outcomes of episodes. Each array is `[levels, episodes of each]`."""
+
+    won: NDArray[np.bool_]
+    returns: NDArray[np.float32]
+    lengths: NDArray[np.int32]
+
+
+class Estimate(NamedTuple):
+    """A mean, with its 95% confidence interval."""
+
+    mean: float
+    low: float
+    high: float
+
+    def __str__(self) -> str:
+        interval = "" if math.isnan(self.low) else f" (95% CI {self.low:.4f} to {self.high:.4f})"
+        return f"{self.mean:.4f}{interval}"
+
+
+def score(env: AnyEnvironment, params: Any, policy: Policy, episodes: int = 1000, seed: int = 0) -> Scores:
+    """Plays whole episodes, with keys that no training run uses.
+
+    A task draws a new level for each episode. The worlds of a set, or the bodies of a population, get the
+    same number of episodes each, which rounds `episodes` up. An episode is won if a gridworld's rules say
+    so, and in any other task if its return is positive.
+    """
+    levels = level_count(params) or checks.integer(episodes, "episodes", 1, MAX_ENVS)
+    total = levels * math.ceil(checks.integer(episodes, "episodes", 1, MAX_ENVS) / levels)
+    parts = [
+        jax.tree.map(
+            lambda leaf, size=size: leaf[:size], parallel.to_host(_play(env.program, *batch, params, policy))
+        )
+        for size, *batch in batches(total, seed, _MOST_AT_ONCE)
+    ]
+    scores = Scores(*(np.concatenate(column).reshape(-1, levels).T for column in zip(*parts, strict=True)))
+    if np.isnan(scores.returns).any():
+        raise ValueError(f"{env.name} gave a reward of NaN, as it does when a layout cannot place something")
+    return scores
+
+
+def success_rate(rates: ArrayLike) -> Estimate:
+    """The mean of independent samples from 0 to 1, with Wilson's interval, which also holds near 0 and 1."""
+    mean, count = float(np.mean(rates)), np.size(rates)
+    weight = NormalDist().inv_cdf((1 + _CONFIDENCE) / 2) ** 2 / count
+    centre, reach = mean + weight / 2, math.sqrt(weight * mean * (1 - mean) + weight**2 / 4)
+    return Estimate(mean, max((centre - reach) / (1 + weight), 0), min((centre + reach) / (1 + weight), 1))
+
+
+def mean_of(values: ArrayLike) -> Estimate:
+    """The mean of independent samples, with Student's interval. That of one sample is NaN."""
+    from scipy.special import stdtrit  # SciPy would slow the start of every command.
+
+    samples = np.asarray(values, np.float64)
+    mean, count = float(samples.mean()), samples.size
+    if count == 1:
+        return Estimate(mean, math.nan, math.nan)
+    reach = float(stdtrit(count - 1, (1 + _CONFIDENCE) / 2) * samples.std(ddof=1)) / math.sqrt(count)
+    return Estimate(mean, mean - reach, mean + reach)
+
+
+def level_count(params: Any) -> int | None:
+    """How many worlds or bodies the params hold, or None if the task draws its levels."""
+    return int(params.count) if isinstance(params, WorldChoice) else getattr(params, "population", None)
+
+
+def batches(total: int, seed: int, most: int) -> Iterator[tuple[int, NDArray[np.uint32], NDArray[np.int32]]]:
+    """How many episodes of each batch count, their keys and their numbers. All batches have one size."""
+    size = math.ceil(total / math.ceil(total / most))
+    generator = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(1,)))
+    for first in range(0, total, size):
+        yield (
+            min(size, total - first),
+            first_key(generator, size),
+            np.arange(first, first + size, dtype=np.int32),
+        )
+
+
+def params_of_episode(env: AnyEnvironment, params: Any, number: Array) -> Any:
+    """Episodes take the worlds of a set, or the bodies of a population, in turn."""
+    if isinstance(params, WorldChoice):
+        return params.replace(world_index=number % params.count)
+    return env.params_of_copy(params, number % (level_count(params) or MAX_ENVS))
+
+
+class _Episode(NamedTuple):
+    chain: Array
+    obs: Any
+    state: Any
+    memory: Any
+    total: Array
+    won: Array
+    is_over: Array
+
+
+@jax.jit(static_argnums=0)
+@own_settings()
+def _play(env: AnyEnvironment, keys: Array, numbers: Array, params: Any, policy: Policy) -> Any:
+    def play_one(copy: tuple[Array, Array], params: Any, policy: Policy) -> tuple[Array, Array, Array]:
+        params = params_of_episode(env, params, copy[1])
+
+        def turn(now: _Episode) -> _Episode:
+            chain, key, action_key = draws.split(now.chain, 3)
+            action, memory = policy.act(action_key, now.obs, now.memory)
+            obs, state, reward, terminated, _ = env.step_env(key, now.state, action, params)
+            total = now.total + reward.astype(jnp.float32)
+            won = total > 0
+            if isinstance(env, GridEnv) and not env.is_built_in:  # Its rewards may be shaped.
+                won = env.rules_for(now.state, params).step(step_key(key), now.state, action)[1].won
+            is_over = terminated | env.is_truncated(state, params)
+            return _Episode(chain, obs, state, memory, total, jnp.asarray(won, bool), is_over)
+
+        chain, key = draws.split(copy[0])
+        no = jnp.array(False)
+        first = _Episode(chain, *env.reset(key, params), policy.first_memory(), jnp.float32(0), no, no)
+        last = lax.while_loop(lambda now: ~now.is_over, turn, first)
+        return last.won, last.total, last.state.step_count
+
+    return parallel.map_copies(play_one)((keys, numbers), params, policy)
