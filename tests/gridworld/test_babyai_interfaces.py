@@ -19,7 +19,7 @@ pytestmark = pytest.mark.slow
 def copy_level(ours, real):
     """Gives MiniGrid our level. It works out for itself what the instruction refers to."""
     real.reset(seed=0)
-    real.grid.grid, real.agent_pos, real.agent_dir = ours.grid.grid, ours.agent_pos, ours.agent_dir
+    real.grid.grid, real.agent_pos, real.agent_dir = ours.grid.copy().grid[:], ours.agent_pos, ours.agent_dir
     for index, thing in enumerate(real.grid.grid):
         if thing is not None:
             thing.cur_pos = index % ours.width, index // ours.width

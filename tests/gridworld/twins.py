@@ -1,5 +1,7 @@
 """Steps voxgym and real MiniGrid side by side, from one level."""
 
+import copy
+
 import gymnasium
 import numpy as np
 import pytest
@@ -24,9 +26,9 @@ def copy_level(ours, real):
     """Gives MiniGrid our level. Its targets come from the mission and the map, not from our marks."""
     real.reset(seed=0)
     real.grid = Grid(ours.width, ours.height)
-    real.grid.grid = ours.grid.grid
+    real.grid.grid = ours.grid.copy().grid[:]
     real.agent_pos, real.agent_dir, real.mission = ours.agent_pos, ours.agent_dir, ours.mission
-    real.carrying, real.step_count = ours.carrying, ours.step_count
+    real.carrying, real.step_count = copy.deepcopy(ours.carrying), ours.step_count
     things = [thing for thing in real.grid.grid if thing is not None]
     for index, thing in enumerate(real.grid.grid):
         if thing is not None:

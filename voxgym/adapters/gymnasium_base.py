@@ -23,7 +23,13 @@ from voxgym.worlds.limits import MAX_STEPS
 
 # What users of MiniGrid and Evolution Gym assign, besides the task's keywords. A property may allow one.
 _RULES = ("_reward", "_gen_grid", "gen_obs", "gen_obs_grid", "_max_episode_steps")
-_COMPILED_IN = frozenset((*_RULES, "state", "agent_pos", "agent_dir", "step_count", "mission", "grid"))
+_COMPILED_IN = frozenset(
+    (*_RULES, "state", "agent_pos", "agent_dir", "step_count", "mission", "grid", "carrying")
+)
+
+
+class NotStarted(gymnasium.error.ResetNeeded, AttributeError):
+    """There is no episode. As an `AttributeError`, it makes `hasattr` false for what only an episode has."""
 
 
 class Adapter:
@@ -150,7 +156,7 @@ class Adapter:
         if runner is None or runner.generation != forks.generation:
             if (episodes := self._saved_episodes()) is None:
                 cause = f"; to keep episodes across a fork, {forks.SPAWN_ADVICE}" if runner else ""
-                raise gymnasium.error.ResetNeeded(f"call reset() first{cause}")
+                raise NotStarted(f"call reset() first{cause}")
             runner = self._runner = self._start(self._params, episodes)
             self._parked = None
         return runner

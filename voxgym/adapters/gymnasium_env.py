@@ -1,6 +1,6 @@
 """One world behind Gymnasium's `Env`."""
 
-from typing import Any
+from typing import Any, Protocol
 
 import gymnasium
 import jax
@@ -22,10 +22,21 @@ from voxgym.envs.base import Info
 _PLAIN_INTEGERS = frozenset((int, np.int64, np.int32))
 
 
+class Mirror(Protocol):
+    """Part of an episode's state, as Python objects that the user may change."""
+
+    def edited(self, state: Any, *, before_step: bool = False) -> Any:
+        """The state with the user's changes, or None if there are no new ones."""
+
+    def follow(self, state: Any) -> None:
+        """Takes in the state after a step."""
+
+
 class SingleEnv(Adapter, gymnasium.Env[Any, Any]):
     """A voxgym task as `gymnasium.make` returns it."""
 
     metadata = {"render_modes": RENDER_MODES}  # noqa: RUF012
+    _mirror: Mirror | None = None  # It lasts for one episode, from when the user asks for it.
 
     def __init__(
         self, env_id: str, render_mode: str | None = None, screen_size: int = 640, **keywords: Any
@@ -38,11 +49,13 @@ class SingleEnv(Adapter, gymnasium.Env[Any, Any]):
     @property
     def state(self) -> Any:
         """A copy of the episode's functional state. Assign one to continue from it."""
+        self._take_edits()
         return jax.tree.map(np.array, self._now.state)
 
     @state.setter
     def state(self, state: Any) -> None:
         self._started.episodes = self._now._replace(state=state)
+        self._mirror = None
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, Info]:
         if options:
@@ -55,6 +68,8 @@ class SingleEnv(Adapter, gymnasium.Env[Any, Any]):
         runner = self._started
         if is_first or seed is not None or self._shares_generator:
             runner.episodes.chain[:] = first_key(self._generator)
+        if self._mirror is not None:
+            self._mirror = None
         runner.request.restart[...] = True
         obs = self._convert(runner.reset())
         if self._checks_starts:
@@ -69,14 +84,19 @@ class SingleEnv(Adapter, gymnasium.Env[Any, Any]):
         runner.request.action[...] = (
             action if is_plain else checked_actions(self._actions, action, (), self.action_names)
         )
-        obs, reward, terminated, truncated, info = runner.step()
+        if self._mirror is None:
+            obs, reward, terminated, truncated, info = runner.step()
+        else:
+            self._take_edits(before_step=True)
+            obs, reward, terminated, truncated, info = runner.step()
+            self._mirror.follow(runner.episodes.state)
         if self._renderer.mode == "human":
             self.render()
         info = single_info(info) if info else {}
         return self._convert(obs), float(reward), bool(terminated), bool(truncated), info
 
     def render(self) -> Any:
-        return self._renderer(self._now.state, self._params) if self.render_mode else None
+        return self._renderer(self.state, self._params) if self.render_mode else None
 
     def close(self) -> None:
         self._release()
@@ -99,6 +119,12 @@ class SingleEnv(Adapter, gymnasium.Env[Any, Any]):
     def _played(self) -> Any:
         """The params, less the first axis of a list of one body."""
         return self.functional.params_of_copy(self.params, np.int32(0))  # type: ignore[arg-type]
+
+    def _take_edits(self, *, before_step: bool = False) -> None:
+        if self._mirror is not None and (
+            state := self._mirror.edited(self._now.state, before_step=before_step)
+        ):
+            self._started.episodes = self._now._replace(state=state)
 
     @property
     def _now(self) -> Progress:

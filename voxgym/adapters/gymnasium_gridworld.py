@@ -1,52 +1,40 @@
-"""A gridworld under Gymnasium, with the attributes that MiniGrid's wrappers and users read."""
+"""A gridworld under Gymnasium, with the attributes and methods of `MiniGridEnv`."""
 
+import hashlib
 from collections.abc import Callable
 from functools import partial
-from typing import Any, NamedTuple, cast
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from voxgym.adapters.forks import on_host
+from voxgym.adapters.grid_methods import Placement, ViewGeometry
+from voxgym.adapters.grid_view import GridView
+from voxgym.adapters.gymnasium_base import NotStarted
 from voxgym.adapters.gymnasium_env import SingleEnv
+from voxgym.adapters.live_grid import LiveGrid
 from voxgym.adapters.seeding import upcoming_keys
 from voxgym.envs.gridworld import cells, observations
 from voxgym.envs.gridworld.actions import Actions
+from voxgym.envs.gridworld.babyai.verifier import has_instruction
 from voxgym.envs.gridworld.env import FRAME_TILE_SIZE, GridEnv
-from voxgym.envs.gridworld.export import Snapshot
-from voxgym.envs.gridworld.kinds import NO_KINDS, Kind, Kinds
-from voxgym.envs.gridworld.missions import decode_mission
+from voxgym.envs.gridworld.kinds import Kinds
+from voxgym.envs.gridworld.missions import decode_mission, encode_instruction, encode_mission
 from voxgym.envs.gridworld.solver import DEFAULT_EFFORT, MOST_PLANNED_STEPS, Solution, solve
-from voxgym.extras import needs_extra
-from voxgym.worlds import EvoWorld, fields
+from voxgym.worlds import COLORS, EvoWorld, fields
+from voxgym.worlds.limits import MAX_STEPS
 
 _DIRECTION_VECTORS = np.array([(1, 0), (0, 1), (-1, 0), (0, -1)])
+_LETTERS = {cells.WALL: "W", cells.FLOOR: "F", cells.KEY: "K", cells.BALL: "A", cells.BOX: "B"}
+_LETTERS |= {cells.GOAL: "G", cells.LAVA: "V", cells.CLOSED_DOOR: "D", cells.LOCKED_DOOR: "L"}
 
 
-class GridView:
-    """A copy of some cells, read as MiniGrid's `Grid` is. `get` and `grid` need MiniGrid installed."""
-
-    def __init__(self, by_x_and_y: NDArray[Any], kinds: Kinds = NO_KINDS) -> None:
-        self._cells, self._kinds = np.array(by_x_and_y), kinds
-        self.width, self.height = self._cells.shape
-
-    def encode(self, vis_mask: NDArray[np.bool_] | None = None) -> NDArray[np.uint8]:
-        shown = self._cells if vis_mask is None else np.where(vis_mask, self._cells, cells.UNSEEN)
-        return self._kinds.channels[shown.astype(np.uint8)]
-
-    def get(self, x: int, y: int) -> Any:
-        inside = 0 <= x < self.width and 0 <= y < self.height
-        return _minigrid_object(int(self._cells[x, y]) if inside else cells.GREY_WALL, self._kinds)
-
-    @property
-    def grid(self) -> list[Any]:
-        return [_minigrid_object(code, self._kinds) for code in self._cells.T.ravel().tolist()]
-
-
-class GridworldEnv(SingleEnv):
+class GridworldEnv(SingleEnv, ViewGeometry, Placement):
     """As in MiniGrid, positions here are `(x, y)`."""
 
     _functional: GridEnv
+    _mirror: LiveGrid | None
     actions = Actions
 
     @property
@@ -91,50 +79,94 @@ class GridworldEnv(SingleEnv):
     def step_count(self) -> int:
         return int(self._now.state.step_count)
 
+    @step_count.setter
+    def step_count(self, count: int) -> None:
+        self._state_to_set("step_count").step_count[...] = fields.integer(
+            count, "step_count", 0, MAX_STEPS - 1
+        )
+
     @property
     def steps_remaining(self) -> int:
         return self.max_steps - self.step_count
 
     @property
     def mission(self) -> str:
-        return decode_mission(self._now.state.mission)
+        if self._has_episodes():
+            return decode_mission(self._now.state.mission)
+        return decode_mission(np.atleast_2d(self.params.mission)[0])
+
+    @mission.setter
+    def mission(self, text: str) -> None:
+        tokens = self._state_to_set("mission").mission
+        encode = encode_instruction if has_instruction(self._now.state) else encode_mission
+        if len(new := encode(fields.text(text, "mission"), len(tokens))) > len(tokens):
+            raise ValueError(f"the mission takes {len(new)} tokens, and this task has room for {len(tokens)}")
+        tokens[:] = new
 
     @property
-    def agent_pos(self) -> tuple[int, int]:
+    def agent_pos(self) -> Any:
+        """`(x, y)`, or None before the first reset."""
+        if not self._has_episodes():
+            return None
         row, col = self._now.state.agent_pos.tolist()
         return col, row
 
     @agent_pos.setter
     def agent_pos(self, position: tuple[int, int]) -> None:
-        x, y = position
-        self._now.state.agent_pos[:] = (
+        state, (x, y) = self._state_to_set("agent_pos"), position
+        state.agent_pos[:] = (
             fields.integer(y, "y", 0, self.height - 1),
             fields.integer(x, "x", 0, self.width - 1),
         )
 
     @property
-    def agent_dir(self) -> int:
-        return int(self._now.state.agent_dir)
+    def agent_dir(self) -> Any:
+        """From 0 for east, clockwise, or None before the first reset."""
+        return int(self._now.state.agent_dir) if self._has_episodes() else None
 
     @agent_dir.setter
     def agent_dir(self, direction: int) -> None:
-        self._now.state.agent_dir[...] = fields.integer(direction, "agent_dir", 0, 3)
+        self._state_to_set("agent_dir").agent_dir[...] = fields.integer(direction, "agent_dir", 0, 3)
 
     @property
     def dir_vec(self) -> NDArray[np.int64]:
-        return np.array(_DIRECTION_VECTORS[self.agent_dir])
-
-    @property
-    def front_pos(self) -> NDArray[np.int64]:
-        return np.add(self.agent_pos, self.dir_vec)
+        return np.array(_DIRECTION_VECTORS[self._now.state.agent_dir])
 
     @property
     def carrying(self) -> Any:
-        return _minigrid_object(Snapshot.of(self._now.state).carrying, self._now.state.kinds)
+        return self._level.carrying if self._has_episodes() else None
+
+    @carrying.setter
+    def carrying(self, thing: Any) -> None:
+        self._state_to_set("carrying")
+        self._level.carrying = thing
 
     @property
     def grid(self) -> GridView:
-        return GridView(Snapshot.of(self._now.state).cells.T, self._now.state.kinds)
+        """The level. Until the next reset, changing it or its objects changes the episode."""
+        if self._has_episodes():
+            return self._level
+        return GridView(np.full((self.width, self.height), cells.EMPTY, np.uint8))
+
+    @grid.setter
+    def grid(self, grid: Any) -> None:
+        self._state_to_set("grid")
+        self._mirror = self._level.with_cells_of(grid)
+
+    def hash(self, size: int = 16) -> str:
+        """MiniGrid's hash of the grid, the agent's position and direction, and what it carries."""
+        state = self.state
+        parts = [self.grid.encode().tolist(), self.agent_pos, self.agent_dir]
+        if state.carrying != cells.EMPTY:
+            parts.append(tuple(state.kinds.channels[int(state.carrying) & 0xFF].tolist()))
+        return hashlib.sha256("".join(map(str, parts)).encode()).hexdigest()[:size]
+
+    def pprint_grid(self) -> str:
+        """The level in MiniGrid's two characters for a cell."""
+        state = self.state
+        lines = [[_letters(code, state.kinds) for code in row] for row in state.cells.tolist()]
+        lines[state.agent_pos[0]][state.agent_pos[1]] = 2 * ">V<^"[self.agent_dir]
+        return "\n".join(map("".join, lines))
 
     def gen_obs(self) -> Any:
         return self._convert(self._ask(self.functional.get_obs))
@@ -154,6 +186,9 @@ class GridworldEnv(SingleEnv):
     ) -> NDArray[np.uint8]:
         if agent_pov:
             return self.get_pov_render(tile_size, highlight)
+        return self.get_full_render(highlight, tile_size)
+
+    def get_full_render(self, highlight: bool, tile_size: int) -> NDArray[np.uint8]:
         seen = self._ask(self.functional.view)
         return np.asarray(on_host(observations.draw_map, self.state, seen, tile_size, highlight))
 
@@ -170,41 +205,25 @@ class GridworldEnv(SingleEnv):
     def _drawn(self) -> GridEnv:
         return cast(GridEnv, self._renderer.env)
 
+    @property
+    def _level(self) -> LiveGrid:
+        if self._mirror is None:
+            state = self._now.state
+            self._mirror = LiveGrid(state, self.functional.rules_for(state, self.params))
+        return self._mirror
+
+    def _state_to_set(self, name: str) -> Any:
+        """Its small arrays are views."""
+        if not self._has_episodes():
+            raise NotStarted(f"call reset() before setting {name}")
+        return self._now.state
+
     def _ask(self, method: Callable[..., Any], *arguments: Any) -> Any:
         return on_host(method, self.state, self.params, *arguments)
 
 
-class _NewObject(NamedTuple):
-    """A thing of one of the task's own kinds, read as MiniGrid's `WorldObj` is."""
-
-    type: str
-    color: str
-    channels: tuple[int, ...]
-    kind: Kind
-    contains: None = None
-
-    def encode(self) -> tuple[int, ...]:
-        return self.channels
-
-    def can_overlap(self) -> bool:
-        return self.kind.walkable
-
-    def can_pickup(self) -> bool:
-        return self.kind.carriable
-
-    def see_behind(self) -> bool:
-        return not self.kind.opaque
-
-
-def _minigrid_object(code: int, kinds: Kinds) -> Any:
-    if new := kinds.find(code):
-        channels = tuple(kinds.channels[code & 0xFF].tolist())
-        return _NewObject(new.name, new.color, channels, new)
-    if cells.kind_of(code) in (cells.UNSEEN, cells.EMPTY):
-        return None
-    with needs_extra("minigrid"):
-        from minigrid.core.world_object import WorldObj
-
-    thing: Any = WorldObj.decode(*cells.CHANNELS[code & 0xFF].tolist())
-    thing.contains = _minigrid_object(code >> cells.CELL_BITS, kinds)
-    return thing
+def _letters(code: int, kinds: Kinds) -> str:
+    if (kind := cells.kind_of(code)) in (cells.EMPTY, cells.OPEN_DOOR):
+        return "  " if kind == cells.EMPTY else "__"
+    letter = new.symbol or new.name[0] if (new := kinds.find(code)) else _LETTERS[kind]
+    return letter + COLORS[cells.color_of(code)][0].upper()

@@ -124,14 +124,18 @@ def _level_of(env: Any, goal: str | None, agent_view_size: int) -> EvoWorld:
     return babyai_world(env, level, task) if aim.goal == INSTRUCTION else to_world(level, task)
 
 
-def _entity(thing: Any, aim: _Aim) -> Entity:
-    if (own := _own_behaviour(thing, _OBJECT_METHODS)) or thing.type != _standard_class(
-        thing
-    ).__name__.lower():
+def check_standard_object(thing: Any) -> None:
+    """Raises `ValueError` for a `WorldObj` that does not behave as one of MiniGrid's own."""
+    own = _own_behaviour(thing, _OBJECT_METHODS)
+    if own or thing.type != _standard_class(thing).__name__.lower():
         raise ValueError(
             f"the level holds a {type(thing).__name__}, which has its own `{own or 'type'}`; "
-            "only MiniGrid's own objects can be imported"
+            "only MiniGrid's own objects can be played"
         )
+
+
+def _entity(thing: Any, aim: _Aim) -> Entity:
+    check_standard_object(thing)
     state = DOOR_STATES[thing.encode()[2]] if thing.type == "door" else None
     content = None if thing.contains is None else _entity(thing.contains, aim)
     return Entity(thing.type, thing.color, state, contains=content, target=bool(aim.is_target(thing)) or None)
