@@ -170,6 +170,32 @@ def test_levels_follow_np_random(count):
     assert levels(env, 0) == untouched
 
 
+@single_and_batch
+def test_reading_np_random_leaves_the_levels_alone(count):
+    def levels(read):
+        env = make(FETCH, count)
+        env.reset(seed=0)
+        for _ in range(4):
+            read(env)
+            env.step(np.zeros(count or (), int))
+            env = copy.deepcopy(env)
+            yield env.reset()[0]["image"].tolist()
+
+    untouched = list(levels(lambda env: None))
+    assert list(levels(lambda env: (str(env.np_random), env.np_random.random()))) == untouched
+
+
+@single_and_batch
+def test_a_copy_of_np_random_repeats_the_levels(count):
+    env = make(FETCH, count)
+    env.reset(seed=0)
+    saved = copy.deepcopy(env.np_random)
+    first = [env.reset()[0]["image"].tolist() for _ in range(3)]
+    env.np_random = saved
+    assert [env.reset()[0]["image"].tolist() for _ in range(3)] == first
+    assert env.np_random is saved
+
+
 @pytest.mark.parametrize(("task", "count"), [(FETCH, None), (FETCH, 5), (WALKER, None), (WALKER, 1)])
 def test_axes_of_length_one_in_an_action_do_not_matter(task, count):
     env = make(task, count).unwrapped

@@ -16,7 +16,9 @@ from voxgym.adapters.copies import Copy, Progress
 from voxgym.adapters.gymnasium_spaces import Converter, converter
 from voxgym.adapters.rendering import Renderer
 from voxgym.adapters.runner import Runner, Setup, start_runner
+from voxgym.adapters.seeding import WatchedGenerator
 from voxgym.envs.base import AnyEnvironment, same_shapes
+from voxgym.envs.spaces import Space
 from voxgym.envs.voxel.env import VoxelEnv
 from voxgym.worlds import fields
 from voxgym.worlds.limits import MAX_STEPS
@@ -38,6 +40,7 @@ class Adapter:
     _np_random: np.random.Generator | None
     _np_random_seed: int | None
     _spec: EnvSpec | None = None
+    _lent_generator: np.random.Generator | None = None  # what `np_random` has given, or been given
     _refused: Collection[str] = ()
     _drawing_keywords: Collection[str] = ()
 
@@ -51,17 +54,16 @@ class Adapter:
         keywords: dict[str, Any],
     ) -> None:
         keywords = time_limits.with_limit(env_id, keywords, max_episode_steps)
-        self._functional, self._params = registry.make(env_id, **keywords)
-        self._functional.check_num_envs(1 if count is None else count)
-        self._count, self._copy = count, Copy(self._functional.program)
+        self._count = count
+        self._functional, self._params = self._make_task(env_id, keywords)
+        self._copy = Copy(self._functional.program)
         self._renderer = Renderer(self._functional, render_mode, screen_size)
         self.metadata = self._renderer.metadata
         self._actions = self._functional.action_space(self.params)
-        self._observations = self._functional.observation_space(self.params)
+        self._observations = self._observation_space()
         self._checks_starts = self._functional.may_fail_to_start
         self._runner: Runner | None = None
         self._parked: Progress | None = None  # the episodes, while there is no runner
-        self._shares_generator = False
         self._drawing_keywords = self._renderer.keywords
         self._refused = _COMPILED_IN | {field.name for field in dataclasses.fields(self._functional)}
 
@@ -126,24 +128,30 @@ class Adapter:
 
     @property
     def np_random(self) -> np.random.Generator:
-        """Once this is read or assigned, every `reset` draws from it, until one is given a seed.
+        """Once this is assigned or copied, or its state is used, each `reset` draws from it until a seed.
 
         Until then, levels come from the stream of keys that the last seed began, as they do in a batch.
         """
-        self._shares_generator = True
-        return self._generator
+        if self._lent_generator is None:
+            self._lent_generator = WatchedGenerator(self._generator.bit_generator)
+        return self._lent_generator
 
     @np_random.setter
     def np_random(self, generator: np.random.Generator) -> None:
         if not isinstance(generator, np.random.Generator):
             raise fields.refusal("np_random", "a numpy.random.Generator", generator)
-        self._np_random, self._np_random_seed, self._shares_generator = generator, -1, True
+        self._np_random, self._np_random_seed = np.random.Generator(generator.bit_generator), -1
+        self._lent_generator = generator
 
     def __getstate__(self) -> dict[str, Any]:
         """Compiled programs cannot be pickled, and views would come back as copies."""
         state = vars(self) | {"_runner": None, "_parked": self._saved_episodes()}
         state.pop("_convert", None)
-        return state
+        return state if self._shares_generator else state | {"_lent_generator": None}
+
+    @property
+    def _shares_generator(self) -> bool:
+        return self._lent_generator is not None and getattr(self._lent_generator, "is_exposed", True)
 
     @property
     def _generator(self) -> np.random.Generator:
@@ -160,6 +168,14 @@ class Adapter:
             runner = self._runner = self._start(self._params, episodes)
             self._parked = None
         return runner
+
+    def _make_task(self, env_id: str, keywords: dict[str, Any]) -> tuple[AnyEnvironment, Any]:
+        env, params = registry.make(env_id, **keywords)
+        env.check_num_envs(1 if self._count is None else self._count)
+        return env, params
+
+    def _observation_space(self) -> Space:
+        return self._functional.observation_space(self.params)
 
     def _has_episodes(self) -> bool:
         """After Ctrl-C in mid-step it has none, and a reset starts afresh."""

@@ -62,7 +62,7 @@ class SingleEnv(Adapter, gymnasium.Env[Any, Any]):
             check_options(options)
         if seed is not None:
             super().reset(seed=seed)
-            self._shares_generator = False
+            self._lent_generator = None
         if is_first := not self._has_episodes():
             self._runner = self._start(self._params)
         runner = self._started
@@ -112,7 +112,7 @@ class SingleEnv(Adapter, gymnasium.Env[Any, Any]):
         self.state, chain = on_host(episodes.load_episode, path, self.functional, self._played)
         if chain is not None:
             self._now.chain[:] = chain
-            self._shares_generator = False
+            self._lent_generator = None
         return self._convert(on_host(self.functional.get_obs, self.state, self._played))
 
     @property

@@ -4,19 +4,22 @@ from collections.abc import Sequence
 from typing import Any
 
 import gymnasium
+import jax
 import numpy as np
 from gymnasium.utils.seeding import np_random
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
-from voxgym.adapters.copies import Copy, Results
+from voxgym.adapters.copies import Copy, Progress, Results
 from voxgym.adapters.gymnasium_base import Adapter, check_options
+from voxgym.adapters.gymnasium_env import SingleEnv
 from voxgym.adapters.gymnasium_spaces import checked_actions, to_gymnasium, unbatched
 from voxgym.adapters.infos import batch_info
+from voxgym.adapters.members import Members
 from voxgym.adapters.seeding import first_key
 from voxgym.adapters.time_limits import UNLIMITED, checked_limit
-from voxgym.envs.base import MAX_ENVS, Info
+from voxgym.envs.base import MAX_ENVS, Info, Observation
 from voxgym.worlds import fields
 
 Flags = NDArray[np.bool_]
@@ -56,6 +59,8 @@ class BatchedEnv(Adapter, VectorEnv[Any, Any, Any]):
         self.action_space = batch_space(self.single_action_space, num_envs)
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self._ended: Flags = np.zeros(num_envs, bool)
+        self._last_seeds: dict[int, int] = {}
+        self._members: Members | None = None
 
     @property
     def autoreset_mode(self) -> AutoresetMode:
@@ -65,6 +70,55 @@ class BatchedEnv(Adapter, VectorEnv[Any, Any, Any]):
     def max_episode_steps(self) -> int | None:
         return self._step_limit()
 
+    @property
+    def shared_attributes(self) -> set[str]:
+        """What can be set only for all copies at once."""
+        return {"params", "render_mode", "np_random", *self._drawing_keywords}
+
+    @property
+    def state(self) -> Any:
+        """A copy of the functional states, with a leading axis of copies. Assign one to continue from it.
+
+        A copy that awaits its reset still does after an assignment, unless its `step_count` has changed.
+        """
+        return jax.tree.map(np.array, self._now.state)
+
+    @state.setter
+    def state(self, state: Any) -> None:
+        now, counts = self._now, np.array(self._now.state.step_count)
+        self._started.episodes = now._replace(state=state)
+        self._take_episodes(self._now._replace(ended=self._ended & (counts == state.step_count)))
+        if self._members is not None:
+            self._members.forget()
+
+    def member(self, index: int) -> SingleEnv:
+        """One copy as a single env, through which it can be read and changed."""
+        self._members = self._members or Members(self)
+        return self._members[
+            fields.integer(index, "the index", -self.num_envs, self.num_envs - 1) % self.num_envs
+        ]
+
+    def call(self, name: str, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
+        """Calls a method of each copy in turn, or reads an attribute, as `SyncVectorEnv` does."""
+        found = (getattr(self.member(index), name) for index in range(self.num_envs))
+        return tuple(one(*args, **kwargs) if callable(one) else one for one in found)
+
+    def get_attr(self, name: str) -> tuple[Any, ...]:
+        """An attribute of each copy."""
+        return self.call(name)
+
+    def set_attr(self, name: str, values: Any) -> None:
+        """Sets an attribute of each copy. A list or a tuple has a value for each."""
+        if not isinstance(values, list | tuple):
+            values = [values] * self.num_envs
+        if len(values) != self.num_envs:
+            raise fields.refusal("values", f"one value, or a list of {self.num_envs}", values)
+        if name in self.shared_attributes and all(value is values[0] for value in values):
+            setattr(self, name, values[0])
+        else:
+            for index, value in enumerate(values):
+                setattr(self.member(index), name, value)
+
     def reset(
         self, *, seed: int | Sequence[int | None] | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, Info]:
@@ -72,15 +126,14 @@ class BatchedEnv(Adapter, VectorEnv[Any, Any, Any]):
         chosen, seeds = self._reset_mask(options or {}), self._seeds(seed)
         if isinstance(seed, int | np.integer):
             super().reset(seed=int(seed))
-            self._shares_generator = False
+            self._lent_generator = None
         if len(seeds) or self._shares_generator or not self._has_episodes():
             self._seed(chosen, seeds)
-        runner = self._started
-        runner.request.restart[...] = chosen
-        self._ended[chosen] = False
-        return self._observed(runner.reset()), {}
+        return self._observed(self._restart(chosen)), {}
 
     def step(self, actions: Any) -> tuple[Any, NDArray[np.float64], Flags, Flags, Info]:
+        if (members := self._members) is not None:
+            members.give_back(before_step=True)
         runner, mode, waited = self._started, self._mode, self._ended
         if mode is AutoresetMode.DISABLED and np.count_nonzero(waited):
             waiting = fields.shown(np.flatnonzero(waited).tolist())
@@ -89,6 +142,8 @@ class BatchedEnv(Adapter, VectorEnv[Any, Any, Any]):
             self._actions, actions, (self.num_envs,), self.action_names
         )
         results = runner.step()
+        if members is not None:
+            members.follow(waited, stepped=True)
         obs, reward = results.obs, results.reward.astype(np.float64)
         terminated, truncated = results.terminated.copy(), results.truncated.copy()
         ended = terminated | truncated
@@ -96,8 +151,7 @@ class BatchedEnv(Adapter, VectorEnv[Any, Any, Any]):
             info = batch_info(results.info, ended)
             if np.count_nonzero(ended):
                 info |= self._final_info(results, ended)
-                runner.request.restart[...] = ended
-                obs = runner.reset()
+                obs = self._restart(ended)
         else:
             info = batch_info(results.info, waited)
             waited[:] = ended
@@ -106,23 +160,46 @@ class BatchedEnv(Adapter, VectorEnv[Any, Any, Any]):
     def render(self) -> Any:
         if self.render_mode is None:
             return None
-        return self._renderer(self._started.episodes.state, self._params, self.num_envs)
+        return self._renderer(self._now.state, self._params, self.num_envs)
 
     def close_extras(self, **kwargs: Any) -> None:
         self._release()
 
+    @property
+    def _now(self) -> Progress:
+        if self._members is not None:
+            self._members.give_back()
+        return self._started.episodes
+
+    def _take_episodes(self, episodes: Progress) -> None:
+        self._started.episodes = episodes
+        if self._mode is not AutoresetMode.SAME_STEP:
+            self._ended[:] = episodes.ended
+
+    def _restart(self, chosen: Flags) -> Observation:
+        if self._members is not None:
+            self._members.follow(chosen)
+            self._members.give_back()
+        runner = self._started
+        runner.request.restart[...] = chosen
+        self._ended[chosen] = False
+        return runner.reset()
+
     def _seed(self, chosen: Flags, seeds: Sequence[int | None]) -> None:
         is_first = not self._has_episodes()
-        chains = (
-            np.zeros((self.num_envs, 2), np.uint32) if is_first else np.array(self._started.episodes.chain)
-        )
+        chains = np.zeros((self.num_envs, 2), np.uint32) if is_first else np.array(self._now.chain)
         if is_first or self._shares_generator:
             chains[chosen] = first_key(self._generator, self.num_envs)[chosen]
-        for index, seed in enumerate(seeds):
-            if chosen[index] and seed is not None:
-                chains[index] = first_key(np_random(seed)[0])
+        given = {index: seed for index, seed in enumerate(seeds) if chosen[index] and seed is not None}
+        for index, seed in given.items():
+            chains[index] = first_key(np_random(seed)[0])
+        self._last_seeds |= given
+        if self._members is not None:
+            self._members.seed(given)
         if is_first:
             self._runner = self._start(self._params)
+            if self._members is not None:
+                self._members.forget()
         self._started.episodes = self._started.episodes._replace(chain=chains)
 
     def _observed(self, obs: Any) -> Any:

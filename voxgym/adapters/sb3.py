@@ -1,5 +1,6 @@
 """A batch of worlds as Stable-Baselines3's `VecEnv`. It needs the `sb3` extra."""
 
+import dataclasses
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,6 +12,8 @@ from voxgym import registry
 from voxgym.adapters.gymnasium_base import check_options
 from voxgym.adapters.gymnasium_vector import BatchedEnv
 from voxgym.adapters.infos import spread_info
+from voxgym.envs import spaces
+from voxgym.envs.gridworld.env import GridEnv
 from voxgym.extras import needs_extra
 
 with needs_extra("sb3"):
@@ -20,14 +23,18 @@ with needs_extra("sb3"):
 class SB3VecEnv(VecEnv):  # type: ignore[misc]
     """One compiled program for all copies. Unless the keywords say otherwise, the observation is one array.
 
+    `get_attr`, `set_attr` and `env_method` reach each copy, as those of `DummyVecEnv` do. With
+    `image_only=False`, a gridworld's observation is a dict for `MultiInputPolicy`, whose mission is tokens.
+
     Attributes:
-        envs: the Gymnasium vector env behind it, whose attributes `get_attr` reads.
+        envs: the Gymnasium vector env behind it.
     """
 
     def __init__(self, env_id: str, num_envs: int, **keywords: Any) -> None:
         keywords = {**registry.lookup(env_id).task.array_observation_keywords, **keywords}
-        self.envs = BatchedEnv(env_id, num_envs, AutoresetMode.SAME_STEP, **keywords)
+        self.envs = _Batch(env_id, num_envs, AutoresetMode.SAME_STEP, **keywords)
         super().__init__(num_envs, self.envs.single_observation_space, self.envs.single_action_space)
+        self.metadata = {name: self.envs.metadata[name] for name in ("render_modes", "render_fps")}
 
     def reset(self) -> Any:
         seeds, options = self._seeds, self._options
@@ -56,6 +63,10 @@ class SB3VecEnv(VecEnv):  # type: ignore[misc]
             spread_info(part, infos)
         return obs, rewards.astype(np.float32), ended, infos
 
+    def render(self, mode: str | None = None) -> Any:
+        """A window shows the first copy."""
+        return self.envs.render() if self.render_mode == "human" else super().render(mode)
+
     def get_images(self) -> Sequence[Any]:
         return list(self.envs.render() or [None] * self.num_envs)
 
@@ -63,23 +74,41 @@ class SB3VecEnv(VecEnv):  # type: ignore[misc]
         self.envs.close()
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
-        return [getattr(self.envs, attr_name) for _ in self._get_indices(indices)]
+        if attr_name == "render_mode":  # `VecEnv` reads it at the start, which should make no single envs.
+            return [self.envs.render_mode for _ in self._get_indices(indices)]
+        return [getattr(self.envs.member(index), attr_name) for index in self._get_indices(indices)]
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
-        self._require_all(indices)
-        setattr(self.envs, attr_name, value)
+        chosen = list(self._get_indices(indices))
+        if sorted(chosen) == list(range(self.num_envs)):
+            self.envs.set_attr(attr_name, [value] * self.num_envs)
+        else:
+            for index in chosen:
+                setattr(self.envs.member(index), attr_name, value)
         self.render_mode = self.envs.render_mode
 
     def env_method(
         self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
     ) -> list[Any]:
-        """Calls the method once, on the whole batch, and repeats its result."""
-        self._require_all(indices)
-        return [getattr(self.envs, method_name)(*args, **kwargs)] * len(list(self._get_indices(indices)))
+        return [method(*args, **kwargs) for method in self.get_attr(method_name, indices)]
 
     def env_is_wrapped(self, wrapper_class: type, indices: VecEnvIndices = None) -> list[bool]:
         return [False for _ in self._get_indices(indices)]
 
-    def _require_all(self, indices: VecEnvIndices) -> None:
-        if indices is not None:
-            raise ValueError("the copies are one program, so this applies to all of them or to none")
+
+class _Batch(BatchedEnv):
+    """A batch whose dict of observations `MultiInputPolicy` accepts."""
+
+    def _observation_space(self) -> spaces.Space:
+        space, env = super()._observation_space(), self.functional
+        if not (isinstance(env, GridEnv) and isinstance(space, spaces.Dict)) or "text" in space.spaces:
+            return space
+        parts = dict(space.spaces)
+        if isinstance(tokens := parts.get("mission"), spaces.Tokens):
+            parts["mission"] = spaces.Box(tokens.low, tokens.high, tokens.shape, tokens.dtype)
+        if isinstance(image := parts.get("image"), spaces.Box) and not env.observation.lower().startswith(
+            "rgb"
+        ):
+            # With bytes up to 255 it would be taken for a picture, and is too small for the convolutions.
+            parts["image"] = dataclasses.replace(image, high=env.rules.kinds.num_objects - 1)
+        return spaces.Dict(parts)

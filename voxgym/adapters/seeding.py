@@ -1,5 +1,7 @@
 """How the Gymnasium adapters get their keys. Sharing it makes a batch equal a row of single envs."""
 
+from typing import Any
+
 import numpy as np
 from jax import Array, lax
 from numpy.typing import NDArray
@@ -23,3 +25,22 @@ def next_key(chain: Array) -> tuple[Array, Array]:
 def upcoming_keys(chain: Array, count: int) -> Array:
     """The keys that the next `count` steps will take."""
     return lax.scan(lambda chain, _: next_key(chain), chain, length=count)[1]
+
+
+class WatchedGenerator(np.random.Generator):
+    """Notes when its state is got hold of, or it is copied, since only then can it be restored."""
+
+    is_exposed = False
+
+    @property
+    def bit_generator(self) -> np.random.BitGenerator:
+        self.is_exposed = True
+        return super().bit_generator
+
+    def __reduce__(self) -> Any:
+        return np.random.Generator, (self.bit_generator,)
+
+    def __repr__(self) -> str:
+        return f"Generator({type(super().bit_generator).__name__})"
+
+    __str__ = __repr__
