@@ -23,7 +23,7 @@ LEFT, RIGHT, FORWARD, PICKUP, DROP, TOGGLE, DONE = range(7)
 
 ATTRIBUTES = """
     agent_dir agent_pos agent_pov agent_view_size dir_vec front_pos height highlight max_steps mission
-    render_mode right_vec screen_size see_through_walls step_count steps_remaining tile_size width
+    right_vec screen_size see_through_walls step_count steps_remaining tile_size width
 """.split()  # noqa: SIM905
 CELLS = [(x, y) for x in range(-1, 9) for y in range(-1, 9)]
 CALLS = {
