@@ -36,6 +36,7 @@ SKIPPED_IDS = BABYAI_IDS.keys() - REPRESENTATIVE_IDS - {"BabyAI-BossLevel-v0", "
 
 def pytest_addoption(parser):
     parser.addoption("--every-id", action="store_true", help="give every BabyAI id the tests of every id")
+    parser.addoption("--whole-tutorial", action="store_true", help="train for as long as the tutorial says")
 
 
 @pytest.hookimpl(tryfirst=True)

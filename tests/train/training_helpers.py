@@ -20,7 +20,9 @@ def run(command, status=0):
 
 
 def files_in(folder):
-    return {path.name: (path.read_bytes(), path.stat().st_mtime_ns) for path in folder.iterdir()}
+    return {
+        path: (path.read_bytes(), path.stat().st_mtime_ns) for path in folder.rglob("*") if path.is_file()
+    }
 
 
 def table(folder, name="metrics.csv", without=None):

@@ -11,7 +11,7 @@ import numpy as np
 
 from voxgym import parallel
 from voxgym.commands.eval_tasks import NamedTask, tasks_for
-from voxgym.commands.targets import import_tasks, keyword_option, parse_keywords, seed_option
+from voxgym.commands.targets import import_tasks, keyword_option, member_option, parse_keywords, seed_option
 from voxgym.core import checks
 from voxgym.core.files import check_writable, replace_file
 from voxgym.envs.base import MAX_ENVS
@@ -53,13 +53,7 @@ def _seed_range(context: click.Context, option: click.Parameter, text: str | Non
 @click.option("--greedy", is_flag=True, help="Take the likeliest action, instead of sampling one.")
 @click.option("--csv", "table", metavar="FILE", help="Write a row for each level.")
 @click.option("--train-seed", type=int, help="Play only the agent of this seed.  [default: all]")
-@click.option(
-    "--set",
-    "settings",
-    metavar="NAME=VALUE",
-    multiple=True,
-    help="Choose within a sweep.  [default: the best]",
-)
+@member_option
 @click.option("--import", "modules", metavar="MODULE", multiple=True, help="Registers the run's own task.")
 @keyword_option
 @seed_option
@@ -71,7 +65,7 @@ def evaluate(
     greedy: bool,
     table: str | None,
     train_seed: int | None,
-    settings: tuple[str, ...],
+    settings: dict[str, Any],
     modules: tuple[str, ...],
     options: tuple[str, ...],
     seed: int,
@@ -85,10 +79,10 @@ def evaluate(
         check_writable(table)
     for module in modules:
         import_tasks(module)
-    checkpoint, chosen = checkpoints.load(run), parse_keywords(settings, "--set")
+    checkpoint = checkpoints.load(run)
     with checkpoints.reading(run):
         saved = SavedTask.of(checkpoint)
-        part, indices = policies.agents_by_seed(checkpoint, train_seed, chosen)
+        part, indices = policies.agents_by_seed(checkpoint, train_seed, settings)
         swept = {name: part.run["config"][name] for name in checkpoint.run.get("sweep", [{}])[0]}
     tasks, players = list(tasks_for(saved, targets, parse_keywords(options), minigrid_seeds)), []
     for task in tasks:  # Any refusal comes before the first long wait.

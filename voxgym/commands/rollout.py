@@ -1,9 +1,11 @@
 """`voxgym rollout`."""
 
+from typing import Any
+
 import click
 
 from voxgym import parallel, registry
-from voxgym.commands.targets import resolve, takes_target
+from voxgym.commands.targets import member_option, resolve, takes_target
 from voxgym.envs.base import MAX_ENVS
 from voxgym.render.images import check_image_path, save_gif
 from voxgym.rollout import Policy, RandomPolicy, film, measure
@@ -17,7 +19,10 @@ from voxgym.worlds.limits import MAX_STEPS
     "--steps", type=click.IntRange(1, MAX_STEPS), help="Steps in each copy.  [default: the time limit]"
 )
 @click.option("--policy", "checkpoint", metavar="DIR|FILE", help="Act as `voxgym train` learned to.")
+@click.option("--train-seed", type=int, help="Play the agent of this seed.  [default: the best]")
+@member_option
 @click.option("--gif", metavar="FILE", help="Also film one episode.")
+@click.option("--mp4", metavar="FILE", help="The same, as an MP4.")
 def rollout(
     target: str,
     options: tuple[str, ...],
@@ -25,25 +30,37 @@ def rollout(
     envs: int,
     steps: int | None,
     checkpoint: str | None,
+    train_seed: int | None,
+    settings: dict[str, Any],
     gif: str | None,
+    mp4: str | None,
 ) -> None:
     """Play a batch of worlds, at random or with a trained policy."""
+    if checkpoint is None and (settings or train_seed is not None):
+        raise ValueError("--set and --train-seed choose among the agents of --policy; a task's keyword is -o")
+    films = {}
     if gif is not None:
         check_image_path(gif, ".gif")
+        films[gif] = save_gif
+    if mp4 is not None:
+        from voxgym.render.video import save_mp4
+
+        check_image_path(mp4, ".mp4")
+        films[mp4] = save_mp4
     env_id, keywords = resolve(target, options)
     env, params = registry.make(env_id, **keywords)
     policy: Policy = RandomPolicy(env.action_space(params))
     if checkpoint is not None:
         from voxgym.train.checkpoints import load_policy
 
-        policy = load_policy(checkpoint, env, params)
+        policy = load_policy(checkpoint, env, params, train_seed, settings=settings)
     steps = steps or int(params.max_steps_in_episode)
     summary = measure(env, params, policy, envs, steps, seed)
     if not parallel.is_first_host():
         return
-    if gif:
-        save_gif(film(env, params, policy, steps, seed), gif, env.render_fps)
-        click.echo(f"wrote {gif}")
+    for path, save in films.items():
+        save(film(env, params, policy, steps, seed), path, env.render_fps)
+        click.echo(f"wrote {path}")
     click.echo(f"{target}: {envs} envs x {steps} steps, compiled in {summary.compile_seconds:.1f} s")
     click.echo(f"episodes: {summary.episodes}")
     click.echo(f"mean return: {summary.mean_return:.4f}")

@@ -32,6 +32,20 @@ def takes_target[Command: Callable[..., Any]](command: Command) -> Command:
     return click.argument("target", metavar="[MODULE:]ID|FILE|FOLDER")(keyword_option(seed_option(command)))
 
 
+def _settings(context: click.Context, option: click.Parameter, texts: tuple[str, ...]) -> dict[str, Any]:
+    return parse_keywords(tuple(pair.strip() for text in texts for pair in text.split(",")), "--set")
+
+
+member_option = click.option(
+    "--set",
+    "settings",
+    metavar="NAME=VALUE",
+    multiple=True,
+    callback=_settings,
+    help="Choose within a sweep.  [default: the best]",
+)
+
+
 def resolve(target: str, options: tuple[str, ...] = ()) -> tuple[str, dict[str, Any]]:
     """The id and the keywords that make the target."""
     keywords = parse_keywords(options)

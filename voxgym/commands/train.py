@@ -33,6 +33,8 @@ def default_folder(target: str, seed: int, settings: Iterable[str] = ()) -> str:
     help="A setting, such as learning_rate=1e-3. Several values are swept. May be repeated.",
 )
 @click.option("--config", "file", metavar="FILE", help="A TOML file of settings, which options override.")
+@click.option("--tensorboard", is_flag=True, help="Also write TensorBoard events.")
+@click.option("--mp4", is_flag=True, help="Also write the episode as an MP4.")
 @click.option("--out", metavar="DIR", help="The folder for the results.  [default: runs/NAME-seedN]")
 def train(
     target: str,
@@ -44,6 +46,8 @@ def train(
     recurrent: bool,
     assignments: tuple[str, ...],
     file: str | None,
+    tensorboard: bool,
+    mp4: bool,
     out: str | None,
 ) -> None:
     """Train a policy with PPO, or sweep its settings.
@@ -67,7 +71,7 @@ def train(
     env, params = registry.make(env_id, **keywords)
     kept = checkpoints.earlier_defaults(out, env)
     configs = [default_config(env, params, **kept | chosen) for chosen in combinations]
-    scores = run.train(env, params, configs, numbers, out, traces_folder())
+    scores = run.train(env, params, configs, numbers, out, traces_folder(), tensorboard=tensorboard, mp4=mp4)
     if parallel.is_first_host():
         table = np.reshape(np.array(scores, np.float32), (len(configs), seeds))
         click.echo("\n".join(reports.summary_lines(split_settings(configs)[1], numbers, table)))

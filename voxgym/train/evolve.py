@@ -74,7 +74,8 @@ def evolve(
                 bar.set_postfix_str(f"best {history[-1].max():.3f}", refresh=False)
                 bar.update()
                 if folder.save_is_due() and len(history) < generations:
-                    _save(folder, population, history)
+                    with folder.saving():
+                        _save(folder, population, history)
         if not folder.was_finished:
             _save(folder, population, history)
 

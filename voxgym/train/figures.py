@@ -36,7 +36,7 @@ def save_curves(path: FilePath, title: str, x_label: str, y_label: str, curves: 
     # The band of a few seeds can be far wider than the range of returns, and must not set the scale.
     axes.set(title=title, xlabel=x_label, ylabel=y_label, ylim=axes.get_ylim())
     for (_, x, y, margin, _), line in zip(curves, lines, strict=True):
-        axes.fill_between(x, y - margin, y + margin, color=line.get_color(), alpha=0.15, linewidth=0)
+        axes.fill_between(x, y - margin, y + margin, color=line.get_color(), alpha=0.12, linewidth=0.8)
     axes.grid(alpha=0.3)
 
     scores = np.array([curve.evaluation[1] for curve in curves])

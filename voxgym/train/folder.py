@@ -41,7 +41,7 @@ class RunFolder:
         self.extends: int | None = None
         if self.earlier and (change := self._difference_from({"env": run["env"]} | self.earlier.run)):
             raise ValueError(f"{self.path} holds another run, with {change}; choose another --out")
-        self._saved_at = -np.inf
+        self._next_save = -np.inf
 
     def _difference_from(self, old: dict[str, Any]) -> str | None:
         """What makes it another run. More steps do not, nor which settings were defaults when it began."""
@@ -63,15 +63,22 @@ class RunFolder:
 
     def save_is_due(self) -> bool:
         # Gathering what to save takes every host, so they must agree.
-        return parallel.on_every_host(time.monotonic() - self._saved_at > SECONDS_BETWEEN_SAVES)
+        return parallel.on_every_host(time.monotonic() > self._next_save)
+
+    @contextmanager
+    def saving(self) -> Iterator[None]:
+        """Times a save and its tables, so that those of a large sweep take at most a tenth of the run."""
+        started = time.monotonic()
+        yield
+        ended = time.monotonic()
+        self._next_save = ended + max(SECONDS_BETWEEN_SAVES, 9 * (ended - started))
 
     def save(self, **trees: Any) -> None:
         if parallel.is_first_host():
             checkpoints.save(self._checkpoint, self._run, **trees)
-        self._saved_at = time.monotonic()
 
     def finish(self, **trees: Any) -> None:
-        """Saves for the last time, once all results are written. Nothing changes the folder after that."""
+        """Saves for the last time, once all results are written."""
         self.save(is_finished=True, **trees)
         _say(f"wrote {', '.join(self._results[:-1])} and {self._results[-1]} in {self.path}")
         if parallel.is_first_host():
@@ -117,7 +124,7 @@ def claim(path: FilePath, run: dict[str, Any], results: Sequence[str]) -> Iterat
         if folder.extends is not None:
             _say(f"{path} holds this run with {folder.extends} steps, which is now extended")
         if folder.was_finished:
-            _say(f"{path} holds this run, already finished, so nothing is written; for a new one use --out")
+            _say(f"{path} holds this run, already finished, so it is only evaluated; for a new one use --out")
         yield folder
 
 

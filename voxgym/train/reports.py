@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import stdtrit
 
+from voxgym.evaluation import mean_of
 from voxgym.train.checkpoints import Checkpoint, best_index
 from voxgym.train.figures import Curve
 from voxgym.train.settings import label, spelled
@@ -63,8 +63,7 @@ def scores_table(logs: Sequence[Log], scores: NDArray[Any]) -> Table:
 
 def summary_table(sweep: Sequence[dict[str, Any]], scores: NDArray[Any]) -> Table:
     """A row for each config: the mean over its seeds, with a 95% confidence interval."""
-    means, margins = _mean_and_margin(scores)
-    figures = np.stack([means, means - margins, means + margins, scores.min(axis=1), scores.max(axis=1)], 1)
+    figures = [(*mean_of(own), own.min(), own.max()) for own in scores]
     return [[*sweep[0], "seeds", "mean_return", "ci_low", "ci_high", "worst_seed", "best_seed"]] + [
         [*map(spelled, settings.values()), scores.shape[1], *(_cell(figure, ".4f") for figure in row)]
         for settings, row in zip(sweep, figures, strict=True)
@@ -94,17 +93,10 @@ def curve(log: Log, scores: NDArray[Any]) -> Curve:
     counts = np.add.reduceat(is_known.astype(int), starts)
     totals = np.add.reduceat(np.where(is_known[:, None], returns, 0), starts)
     steps = log.steps[np.append(starts[1:], updates) - 1]
-    means, margins = _mean_and_margin(totals[counts > 0] / counts[counts > 0, None])
+    points = totals[counts > 0] / counts[counts > 0, None]
+    means, _, highs = np.reshape(list(map(mean_of, points)), (-1, 3)).T
     name = label(log.settings).replace(",", ", ") or "training"
-    return Curve(name, steps[counts > 0], means, margins, (log.steps[-1], scores.mean()))
-
-
-def _mean_and_margin(samples: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
-    """Each row's mean, and half the width of its 95% interval by Student's t. One sample gives NaN."""
-    count, means = samples.shape[1], samples.mean(axis=1)
-    if count == 1:
-        return means, np.full_like(means, np.nan)
-    return means, stdtrit(count - 1, 0.975) * samples.std(axis=1, ddof=1) / np.sqrt(count)
+    return Curve(name, steps[counts > 0], means, highs - means, (log.steps[-1], scores.mean()))
 
 
 def _cell(figure: float, form: str = ".5g") -> str:

@@ -5,7 +5,7 @@ import time
 from collections.abc import Sequence
 from operator import itemgetter
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import jax
 import numpy as np
@@ -28,6 +28,9 @@ from voxgym.train.ppo import Config
 from voxgym.train.saved_task import describe_task
 from voxgym.train.trainer import Trainer
 
+if TYPE_CHECKING:
+    from voxgym.train.events import EventFiles
+
 _RESULTS = (FILE_NAME, "metrics.csv", "scores.csv", "summary.csv", "curve.png", "episode.gif")
 _EVALUATION_STREAM = 2**64
 """Added to a seed, so that evaluation meets levels that training did not."""
@@ -40,6 +43,9 @@ def train(
     seeds: Sequence[int],
     out: FilePath,
     traces: Path | None = None,
+    *,
+    tensorboard: bool = False,
+    mp4: bool = False,
 ) -> list[float]:
     """Trains an agent for each config and seed, and returns each one's mean return on fresh episodes.
 
@@ -52,6 +58,8 @@ def train(
             short, training goes on and ends as it would have. If it holds this run with fewer steps, that
             is extended. If it holds this run finished, the agents are only evaluated.
         traces: as for `Trainer`.
+        tensorboard: whether to write TensorBoard events too, even for a finished run.
+        mp4: likewise for `episode.mp4`. A folder that has either already is kept up to date.
     """
     given = [config] if isinstance(config, Config) else config
     configs = [settings.checked_config(dataclasses.asdict(each)) for each in given]
@@ -74,9 +82,11 @@ def train(
     }
     with claim(out, run, _RESULTS) as folder:
         job = _Job(env, params, configs, run, folder)
+        job.choose_extras(tensorboard, mp4)
         if not folder.was_finished:
             job.learn(traces)
         scores = job.evaluate()
+        job.write_events_and_films(scores)
         if not folder.was_finished:
             job.finish(scores)
     return list(map(float, scores.flat))
@@ -90,22 +100,42 @@ class _Job:
     ) -> None:
         self.env, self.params, self.configs, self.folder = env, params, configs, folder
         self.seeds, self.sweep = run["seeds"], run["sweep"]
-        self.parts = Checkpoint(run, folder.earlier.arrays if folder.earlier else {}).parts()
+        with folder.reading():
+            self.parts = Checkpoint(run, folder.earlier.arrays if folder.earlier else {}).parts()
+        self._events: EventFiles | None = None
+        self._films = {} if folder.was_finished else {"episode.gif": save_gif}
+
+    def choose_extras(self, tensorboard: bool, mp4: bool) -> None:
+        """Imports their libraries now, so that one that is missing stops the run before it trains."""
+
+        def is_due(name: str, is_asked: bool) -> bool:
+            exists = (self.folder.path / name).exists()
+            return is_asked and not exists if self.folder.was_finished else is_asked or exists
+
+        with parallel.failing_together():
+            if is_due("tensorboard", tensorboard) and parallel.is_first_host():
+                from voxgym.train.events import EventFiles
+
+                self._events = EventFiles(self.folder.path / "tensorboard")
+            if is_due("episode.mp4", mp4) and parallel.is_first_host():
+                from voxgym.render.video import save_mp4
+
+                self._films["episode.mp4"] = save_mp4
 
     def learn(self, traces: Path | None) -> None:
-        """Makes the updates that remain. The bar counts the steps of one seed of each batch."""
-        batches = settings.batches(self.configs)
+        """Makes the updates that remain. The bar counts the steps of all members."""
         with self.folder.reading():
-            firsts = [(self.configs[batch[0]], self.parts[batch[0]].updates) for batch in batches]
+            done = [part.updates for part in self.parts]
+        sizes = np.array([config.batch * len(self.seeds) for config in self.configs])
         with tqdm(
-            total=sum(config.updates * config.batch for config, _ in firsts),
-            initial=sum(done * config.batch for config, done in firsts),
+            total=int(sizes @ [config.updates for config in self.configs]),
+            initial=int(sizes @ done),
             unit="step",
             unit_scale=True,
             disable=not parallel.is_first_host(),
         ) as bar:
-            for batch, (config, done) in zip(batches, firsts, strict=True):
-                if done < config.updates:
+            for batch in settings.batches(self.configs):
+                if done[batch[0]] < self.configs[batch[0]].updates:
                     self._learn_together(batch, traces, bar)
 
     def _learn_together(self, batch: list[int], traces: Path | None, bar: tqdm[Any]) -> None:
@@ -127,10 +157,11 @@ class _Job:
             history.append(jax.tree.map(itemgetter(None), latest._asdict() | {"wall_time": wall_time}))
             if latest.has_estimate.all():
                 bar.set_postfix_str(f"return {latest.mean_return.mean():.3f}", refresh=False)
-            bar.update(configs[0].batch)
+            bar.update(configs[0].batch * len(latest.episodes))
             if self.folder.save_is_due() or update + 1 == configs[0].updates:
-                history = [_concatenated(history, axis=0)]
-                self._save(batch, trainer.learner, history[0])
+                with self.folder.saving():
+                    history = [_concatenated(history, axis=0)]
+                    self._save(batch, trainer.learner, history[0])
 
     def _save(self, batch: list[int], learner: Any, history: dict[str, Any]) -> None:
         for place, index in enumerate(batch):
@@ -140,7 +171,9 @@ class _Job:
             )
             self.parts[index] = self.parts[index]._replace(arrays=arrays)
         self.folder.save(**joined(self.parts))
-        self.folder.write_table("metrics.csv", reports.metrics_table(self._logs()))
+        self.folder.write_table("metrics.csv", reports.metrics_table(logs := self._logs()))
+        if self._events:
+            self._events.write(logs)
 
     def _share(self, tree: Any, place: int, axis: int = 0) -> Any:
         """The members of a batch that belong to one of its configs."""
@@ -162,19 +195,25 @@ class _Job:
                 own[index] = evaluate(self.env, self.params, agent, config.num_envs, stream).mean()
         return scores
 
+    def write_events_and_films(self, scores: NDArray[np.float32]) -> None:
+        """Films the best seed of the best config."""
+        if self._events:
+            self._events.write(self._logs())
+        env, params, best = self.env, self.params, best_index(scores.mean(axis=1))
+        for name, save in self._films.items() if parallel.is_first_host() else ():
+            agent = self.parts[best].agent(best_index(scores[best]), env, params)
+            frames = film(env, params, agent, params.max_steps_in_episode, self.seeds[0] + _EVALUATION_STREAM)
+            save(frames, self.folder.path / name, env.render_fps)
+
     def finish(self, scores: NDArray[np.float32]) -> None:
-        env, params, folder, logs = self.env, self.params, self.folder, self._logs()
+        folder, logs = self.folder, self._logs()
         folder.write_table("metrics.csv", reports.metrics_table(logs))
         folder.write_table("scores.csv", reports.scores_table(logs, scores))
         folder.write_table("summary.csv", reports.summary_table(self.sweep, scores))
         if parallel.is_first_host():
             seeds = f" (mean of {len(self.seeds)} seeds, 95% confidence)" * (len(self.seeds) > 1)
             curves = list(map(reports.curve, logs, scores, strict=True))
-            save_curves(folder.path / "curve.png", env.name, "steps", f"return{seeds}", curves)
-            best = best_index(scores.mean(axis=1))
-            agent = self.parts[best].agent(best_index(scores[best]), env, params)
-            frames = film(env, params, agent, params.max_steps_in_episode, self.seeds[0] + _EVALUATION_STREAM)
-            save_gif(frames, folder.path / "episode.gif", env.render_fps)
+            save_curves(folder.path / "curve.png", self.env.name, "steps", f"return{seeds}", curves)
         scored = [
             part._replace(arrays={**part.arrays, "scores": own})
             for part, own in zip(self.parts, scores, strict=True)
