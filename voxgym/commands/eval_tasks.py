@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from voxgym import registry
 from voxgym.adapters.minigrid import from_minigrid, make_minigrid
-from voxgym.commands.targets import id_playing, imported_id, names_worlds, open_worlds
+from voxgym.commands.targets import id_playing, imported_id, names_worlds, open_worlds, with_held_out
 from voxgym.envs.base import AnyEnvironment
 from voxgym.envs.gridworld.env import GridEnv
 from voxgym.worlds import EvoWorld, Task
@@ -34,7 +34,7 @@ def tasks_for(
         yield _of_id(saved.id, saved.own_keywords() | keywords, minigrid_seeds)
     files = []
     for target in targets:
-        if not names_worlds(target):
+        if not names_worlds(path := with_held_out(target)):
             env_id = imported_id(target)
             task = GridEnv if minigrid_seeds else registry.lookup(env_id).task
             yield _of_id(env_id, inherited(saved, task, keywords) | keywords, minigrid_seeds)
@@ -42,7 +42,7 @@ def tasks_for(
             raise ValueError(f"--minigrid-seeds goes with MiniGrid's ids, and {target} is a file or a folder")
         elif "world" in keywords:
             raise ValueError(f"{target} is the world, so --option world= must be left out")
-        elif (worlds := open_worlds(target))[0].source == target:
+        elif (worlds := open_worlds(path))[0].source == path:
             files += worlds
         else:
             yield from _of_worlds(target, worlds, saved, keywords)

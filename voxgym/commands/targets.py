@@ -11,6 +11,8 @@ from typing import Any
 import click
 
 from voxgym import registry
+from voxgym.core import checks
+from voxgym.levels import shipped
 from voxgym.worlds import EvoWorld
 from voxgym.worlds.playable import WORLD_SUFFIXES, open_world, with_folders_listed
 
@@ -48,7 +50,7 @@ member_option = click.option(
 
 def resolve(target: str, options: tuple[str, ...] = ()) -> tuple[str, dict[str, Any]]:
     """The id and the keywords that make the target."""
-    keywords = parse_keywords(options)
+    keywords, target = parse_keywords(options), with_held_out(target)
     if names_worlds(target):
         if "world" in keywords:
             raise ValueError(f"{target} is the world, so --option world= must be left out")
@@ -58,6 +60,15 @@ def resolve(target: str, options: tuple[str, ...] = ()) -> tuple[str, dict[str, 
         env_id = imported_id(target)
     registry.check_keywords(env_id, keywords)
     return env_id, keywords
+
+
+def with_held_out(target: str) -> str:
+    """Turns `held-out/NAME` into the path of that set of voxgym's, unless the user has such a path."""
+    path = Path(target)
+    if path.parts[:1] != (shipped.FOLDER.name,) or path.exists():
+        return target
+    checks.word("".join(path.parts[1:2]), f"{target} does not exist, and the held-out set", shipped.SETS)
+    return str(shipped.FOLDER.parent / path)
 
 
 def names_worlds(target: str) -> bool:

@@ -26,6 +26,11 @@ def default_folder(target: str, seed: int, settings: Iterable[str] = ()) -> str:
 @click.option("--envs", type=click.IntRange(1), help="Copies for each seed, a multiple of 4.")
 @click.option("--recurrent", is_flag=True, help="Give the policy a memory.")
 @click.option(
+    "--curriculum",
+    type=click.Choice(["plr", "accel"], case_sensitive=False),
+    help="Replay the levels that teach most. ACCEL also mutates them.",
+)
+@click.option(
     "--set",
     "assignments",
     metavar="NAME=VALUE[,VALUE...]",
@@ -44,6 +49,7 @@ def train(
     steps: int | None,
     envs: int | None,
     recurrent: bool,
+    curriculum: str | None,
     assignments: tuple[str, ...],
     file: str | None,
     tensorboard: bool,
@@ -59,12 +65,13 @@ def train(
     from voxgym.train.defaults import default_config
     from voxgym.train.settings import split_settings
 
-    flags = {"steps": steps, "num_envs": envs, "recurrent": recurrent}
+    flags = {"steps": steps, "num_envs": envs, "recurrent": recurrent, "curriculum": curriculum}
     shorthands = [f"{name}={value}" for name, value in flags.items() if value]
     choices = settings.from_file(file) if file else {}
     choices |= settings.from_assignments([*shorthands, *assignments])
     combinations = settings.crossed(choices, seeds)
     named = [name for name, values in choices.items() if name not in flags or len(values) > 1]
+    named += [] if "curriculum" in named else choices.get("curriculum", [])
     out, numbers = out or default_folder(target, seed, named), range(seed, seed + seeds)
 
     env_id, keywords = resolve(target, options)

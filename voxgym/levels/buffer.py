@@ -127,7 +127,8 @@ class LevelBuffer(Record):
         is_new = counts & (held == ABSENT)
         order = jnp.argsort(jnp.where(is_new, scores, -jnp.inf), descending=True)[: self.capacity]
         in_use = jnp.arange(self.capacity) < self.size
-        slots = jnp.argsort(jnp.where(in_use, buffer.odds(temperature, staleness), -1))[: len(order)]
+        # Scores break ties, as where a low temperature rounds most odds to 0. Free slots come first.
+        slots = jnp.lexsort((buffer.scores, buffer.odds(temperature, staleness)))[: len(order)]
         wins = is_new[order] & (scores[order] > buffer.scores[slots])
         size = self.size + (wins & ~in_use[slots]).sum(dtype=jnp.int32)
         return buffer._written(slots, wins, *pick(entries, order)).replace(size=size)

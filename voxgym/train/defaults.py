@@ -6,6 +6,7 @@ import numpy as np
 
 from voxgym.envs import spaces
 from voxgym.envs.base import AnyEnvironment
+from voxgym.train import curriculum
 from voxgym.train.ppo import Config
 from voxgym.train.settings import checked_config
 
@@ -26,4 +27,7 @@ def default_config(env: AnyEnvironment, params: Any, **changes: Any) -> Config:
             "learning_rate": 1e-3,
             "spread_weight": 0,
         }
-    return checked_config(settings | changes)
+    config = checked_config(settings | changes)
+    if config.curriculum == "none":
+        return config
+    return checked_config(settings | curriculum.defaults(env, params, settings["steps"]) | changes)

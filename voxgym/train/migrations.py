@@ -5,7 +5,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from voxgym.train.ppo import Config
+
 Arrays = dict[str, NDArray[Any]]
+
+_CURRICULUM_SETTINGS = (
+    *("curriculum", "level_score", "buffer_size", "replay_percent"),
+    *("temperature", "staleness", "mutation_share", "edits"),
+)
 
 
 def _from_version_1(header: dict[str, Any], arrays: Arrays) -> None:
@@ -33,11 +40,12 @@ def _from_version_1(header: dict[str, Any], arrays: Arrays) -> None:
 
 
 def _from_version_2(header: dict[str, Any], arrays: Arrays) -> None:
-    """Version 3 can hold a sweep, tells chosen settings from defaults, and logs more."""
+    """Version 3 can hold a sweep or a curriculum, tells chosen settings from defaults, and logs more."""
     run = header["run"]
     if run.get("command") != "train":
         return
     run |= {"sweep": [{}], "chosen": ["recurrent"] if run["config"]["recurrent"] else []}
+    run["config"] |= {name: getattr(Config, name) for name in _CURRICULUM_SETTINGS}
     # NaN stands for a figure that was not recorded.
     arrays["learner/worlds/last_length"] = np.full_like(arrays["learner/worlds/last_return"], np.nan)
     for name in ("approx_kl", "clip_fraction", "episode_length", "wall_time"):

@@ -5,7 +5,7 @@ the seeds and settings of a sweep, and the devices.
 """
 
 from dataclasses import dataclass, fields
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import equinox as eqx
 import jax
@@ -41,10 +41,25 @@ class Config:
     value_weight: float = 0.5
     max_grad_norm: float = 0.5
 
+    curriculum: Literal["none", "plr", "accel"] = "none"  # the rest matter only with one
+    level_score: Literal["max_mc", "value_loss"] = "max_mc"
+    buffer_size: int = 1000
+    replay_percent: int = 50  # of the copies; the others only score new levels
+    temperature: float = 1.0
+    staleness: float = 0.3
+    mutation_share: float = 0.75  # of ACCEL's new levels; the others are drawn afresh
+    edits: int = 10  # in one mutation
+
     @property
     def batch(self) -> int:
-        """The steps that one update learns from."""
+        """The steps that one update plays."""
         return self.num_envs * self.horizon
+
+    @property
+    def replay_envs(self) -> int:
+        """The copies that a curriculum learns from: whole minibatches, and neither none nor all."""
+        groups = self.num_envs // self.minibatches
+        return self.minibatches * max(1, min(round(groups * self.replay_percent / 100), groups - 1))
 
     @property
     def updates(self) -> int:
@@ -82,6 +97,7 @@ class Learner(NamedTuple):
     agent: Agent
     optimizer_state: Any
     worlds: Worlds
+    curriculum: Any = None
 
 
 class Trajectory(NamedTuple):
@@ -118,11 +134,24 @@ class Metrics(NamedTuple):
 
 
 def update(config: Config, env: AnyEnvironment, params: Any, learner: Learner) -> tuple[Learner, Metrics]:
-    agent, optimizer_state, first_worlds = learner
+    worlds, trajectory, advantages = collect(config, env, params, learner.agent, learner.worlds)
+    return learn(config, learner._replace(worlds=worlds), trajectory, advantages, learner.worlds.memory)
+
+
+def collect(
+    config: Config, env: AnyEnvironment, params: Any, agent: Agent, worlds: Worlds, levels: Any = None
+) -> tuple[Worlds, Trajectory, Array]:
+    """Plays `horizon` steps, and estimates their advantages. With `levels`, each world repeats its own."""
     worlds, trajectory = lax.scan(
-        lambda worlds, _: _collect_step(env, params, agent, worlds), first_worlds, length=config.horizon
+        lambda worlds, _: _collect_step(env, params, agent, worlds, levels), worlds, length=config.horizon
     )
-    advantages = _advantages(config, trajectory, _values(agent, worlds.obs, worlds.memory))
+    return worlds, trajectory, _advantages(config, trajectory, _values(agent, worlds.obs, worlds.memory))
+
+
+def learn(
+    config: Config, learner: Learner, trajectory: Trajectory, advantages: Array, first_memory: Array
+) -> tuple[Learner, Metrics]:
+    """Takes a gradient step for each minibatch in each epoch."""
 
     def in_minibatches(leaf: Array) -> Array:
         """Whole worlds go together, so that memory can be replayed."""
@@ -131,19 +160,20 @@ def update(config: Config, env: AnyEnvironment, params: Any, learner: Learner) -
         )
         return jnp.moveaxis(groups, 2, 0)
 
-    def learn(carry: tuple[Agent, Any], number: Array) -> tuple[tuple[Agent, Any], Any]:
+    def descend(carry: tuple[Agent, Any], number: Array) -> tuple[tuple[Agent, Any], Any]:
         agent, optimizer_state = carry
         minibatch = jax.tree.map(lambda leaf: leaf[number % config.minibatches], minibatches)
         gradients, losses = lax.pmean(jax.grad(_loss, has_aux=True)(agent, config, *minibatch), COPIES)
         changes, optimizer_state = config.optimizer().update(gradients, optimizer_state)
         return (eqx.apply_updates(agent, changes), optimizer_state), losses
 
-    minibatches = jax.tree.map(in_minibatches, (trajectory, advantages, first_worlds.memory[None]))
+    minibatches = jax.tree.map(in_minibatches, (trajectory, advantages, first_memory[None]))
     numbers = jnp.arange(config.epochs * config.minibatches)
-    (agent, optimizer_state), losses = lax.scan(learn, (agent, optimizer_state), numbers)
+    (agent, optimizer_state), losses = lax.scan(descend, (learner.agent, learner.optimizer_state), numbers)
     agent = eqx.tree_at(lambda agent: agent.features, agent, agent.features.updated(trajectory.obs))
 
-    return Learner(agent, optimizer_state, worlds), _metrics(trajectory, worlds, losses)
+    metrics = _metrics(trajectory, learner.worlds, losses)
+    return learner._replace(agent=agent, optimizer_state=optimizer_state), metrics
 
 
 def _metrics(batch: Trajectory, worlds: Worlds, losses: dict[str, Array]) -> Metrics:
@@ -162,14 +192,14 @@ def _metrics(batch: Trajectory, worlds: Worlds, losses: dict[str, Array]) -> Met
 
 
 def _collect_step(
-    env: AnyEnvironment, params: Any, agent: Agent, worlds: Worlds
+    env: AnyEnvironment, params: Any, agent: Agent, worlds: Worlds, levels: Any
 ) -> tuple[Worlds, Trajectory]:
-    def step_one(world: Worlds) -> tuple[Worlds, Trajectory, Any]:
+    def step_one(world: Worlds, level: Any) -> tuple[Worlds, Trajectory, Any]:
         key, action_key, step_key = draws.split(world.key, 3)
         thought, memory = agent.recall(agent.perceive(world.obs), world.memory)
         action = agent.sample(action_key, thought)
         obs, state, reward, terminated, truncated, info = env.step(
-            step_key, world.state, agent.to_env(action), env.params_of_copy(params, world.number)
+            step_key, world.state, agent.to_env(action), env.params_of_copy(params, world.number), level=level
         )
         reward, ended = reward.astype(jnp.float32), terminated | truncated
         log_prob, total = agent.assess(thought, action)[0], world.running_return + reward
@@ -188,7 +218,7 @@ def _collect_step(
         )
         return world, record, (truncated & ~terminated, info["final_observation"], memory)
 
-    worlds, record, (ran_out, final_obs, memory) = jax.vmap(step_one)(worlds)
+    worlds, record, (ran_out, final_obs, memory) = jax.vmap(step_one)(worlds, levels)
     # A time limit is no real ending, so what would have followed is estimated. Most steps need no estimate.
     estimates = lax.cond(
         lax.pmax(ran_out.any(), MEMBERS),

@@ -17,7 +17,7 @@ from voxgym.core.files import FilePath
 from voxgym.envs.base import AnyEnvironment
 from voxgym.render.images import save_gif
 from voxgym.rollout import evaluate, film
-from voxgym.train import reports, settings
+from voxgym.train import curriculum, reports, settings, top_levels
 from voxgym.train.checkpoints import FILE_NAME, Checkpoint, best_index, joined, named_arrays
 from voxgym.train.compatibility import describe_spaces
 from voxgym.train.defaults import default_config
@@ -65,6 +65,7 @@ def train(
     configs = [settings.checked_config(dataclasses.asdict(each)) for each in given]
     for each in configs:
         env.check_num_envs(each.num_envs)
+        curriculum.check(each, env, params)
     if not configs or len(set(configs)) < len(configs):
         raise ValueError("a sweep needs at least one config, and none twice")
     shared, sweep = settings.split_settings(configs)
@@ -80,7 +81,8 @@ def train(
         "env": fingerprint(env, params),
         "task": describe_task(env, params),
     }
-    with claim(out, run, _RESULTS) as folder:
+    has_curriculum = any(each.curriculum != "none" for each in configs)
+    with claim(out, run, _RESULTS + top_levels.RESULTS * has_curriculum) as folder:
         job = _Job(env, params, configs, run, folder)
         job.choose_extras(tensorboard, mp4)
         if not folder.was_finished:
@@ -218,6 +220,8 @@ class _Job:
             part._replace(arrays={**part.arrays, "scores": own})
             for part, own in zip(self.parts, scores, strict=True)
         ]
+        if parallel.is_first_host():
+            top_levels.write(folder, scored, self.sweep, self.env, self.params)
         folder.finish(**joined(scored))
 
 

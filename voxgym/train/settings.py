@@ -18,8 +18,10 @@ _RANGES: dict[Any, tuple[Any, Any]] = {
     float: (0, 1e6),
     "steps": (1, 2**40),
     "hidden": (1, 2**14),
-    **dict.fromkeys(("learning_rate", "discount", "gae_lambda"), (0, 1)),
-    **dict.fromkeys(("advantage_floor", "clip", "max_grad_norm"), (1e-8, 1e6)),
+    "replay_percent": (1, 99),
+    "edits": (1, 2**10),
+    **dict.fromkeys(("learning_rate", "discount", "gae_lambda", "staleness", "mutation_share"), (0, 1)),
+    **dict.fromkeys(("advantage_floor", "clip", "max_grad_norm", "temperature"), (1e-8, 1e6)),
 }
 # What CleanRL, PureJaxRL and Stable-Baselines3 call a setting, where its spelling would not lead to ours.
 _OTHER_NAMES = {
@@ -49,7 +51,7 @@ def checked_setting(name: str, value: Any) -> Any:
     if kind is bool:
         return checks.flag(value, name)
     if get_origin(kind) is Literal:
-        return checks.word(value, name, get_args(kind))
+        return checks.word("none" if value is None else value, name, get_args(kind))
     low, high = _RANGES.get(name, _RANGES[kind])
     if kind is int:
         is_whole = isinstance(value, float) and value.is_integer()

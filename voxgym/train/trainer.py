@@ -1,5 +1,6 @@
 """Runs `ppo.update` for several seeds and settings, on every device, as one program."""
 
+import math
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
@@ -15,7 +16,8 @@ from voxgym import parallel
 from voxgym.adapters.seeding import first_key, next_key
 from voxgym.core.caches import SharedCache
 from voxgym.envs.base import AnyEnvironment
-from voxgym.train import ppo
+from voxgym.envs.gridworld.env import GridEnv
+from voxgym.train import curriculum, ppo
 from voxgym.train.agent import Agent, initial_agent
 from voxgym.train.defaults import default_config
 from voxgym.train.features import Features, fit_features, sample_size
@@ -25,7 +27,7 @@ from voxgym.train.traces import traced_once
 __all__ = ["Trainer", "agent_shapes", "default_config"]
 
 _PER_WORLD = PartitionSpec(None, parallel.COPIES)
-_SHARDING: Any = ppo.Learner(parallel.SHARED, parallel.SHARED, _PER_WORLD)  # type: ignore[arg-type]
+_SHARDING: Any = ppo.Learner(parallel.SHARED, parallel.SHARED, _PER_WORLD, parallel.SHARED)  # type: ignore[arg-type]
 # With fewer worlds than this in a device's part of a minibatch, exchanging gradients takes most of the time.
 _FEWEST_WORLDS = 4
 
@@ -64,7 +66,11 @@ class Trainer:
             raise ValueError("a Trainer's configs must have equal shapes; voxgym.train.run.train takes any")
         config = configs[0]
         env.check_num_envs(config.num_envs)
-        groups = config.num_envs // config.minibatches
+        curriculum.check(config, env, params)
+        copies = (
+            config.num_envs if config.curriculum == "none" else math.gcd(config.num_envs, config.replay_envs)
+        )
+        groups = copies // config.minibatches
         self._mesh = parallel.mesh_dividing(
             groups // _FEWEST_WORLDS if groups % _FEWEST_WORLDS == 0 else groups
         )
@@ -115,7 +121,7 @@ class Trainer:
 
 def _sharded_update(env: AnyEnvironment, mesh: Mesh) -> Callable[..., Any]:
     def update(params: Any, config: ppo.Config, learner: ppo.Learner) -> Any:
-        return ppo.update(config, env, params, learner)
+        return (ppo if config.curriculum == "none" else curriculum).update(config, env, params, learner)
 
     for_members = jax.vmap(update, (None, 0, 0), axis_name=ppo.MEMBERS)
     shared = parallel.SHARED
@@ -152,6 +158,8 @@ def _first_learner(
     numbers, chains, obs, states = jax.tree.map(lambda leaf: leaf[: len(keys)], started)
     env.check_start(started[3])
     sampled_obs, sampled_states = jax.tree.map(lambda leaf: leaf[len(keys) :], started[2:])
+    if config.curriculum == "accel" and isinstance(env, GridEnv):
+        sampled_states = jax.device_get(curriculum.with_mutants(env.program, params, sampled_states))
     features = fit_features(env, params, sampled_obs, sampled_states, may_encode)
     memories = np.zeros((len(keys), config.hidden * config.recurrent), np.float32)
     returns: Any = *np.zeros((3, len(keys)), np.float32), np.zeros(len(keys), bool)
@@ -163,6 +171,10 @@ def _first_learner(
         lambda *leaves: np.stack(leaves), *(initial_agent(shapes, features, rng) for rng in generators)
     )
     optimizer_shapes = jax.eval_shape(jax.vmap(config.optimizer().init), agents)
+    optimizer_states = jax.tree.map(lambda leaf: np.zeros(leaf.shape, leaf.dtype), optimizer_shapes)
+    if config.curriculum == "none":
+        return ppo.Learner(agents, optimizer_states, worlds)
+    levels = jax.tree.map(lambda leaf: leaf[:, 0], worlds.state)
     return ppo.Learner(
-        agents, jax.tree.map(lambda leaf: np.zeros(leaf.shape, leaf.dtype), optimizer_shapes), worlds
+        agents, optimizer_states, worlds, curriculum.first_curricula(config.buffer_size, levels)
     )

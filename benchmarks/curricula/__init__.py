@@ -1,0 +1,1 @@
+"""What curricula teach, and what they cost: `python -m benchmarks.curricula --help`."""
