@@ -45,6 +45,25 @@ def check_keywords(env_id: str, names: Iterable[str]) -> None:
 def make(env_id: str, **keywords: Any) -> tuple[AnyEnvironment, Any]:
     """Returns `(env, params)`: a task's pure functions, and its compiled world.
 
+    `gymnasium.make` and `make_vec` take the same keywords. Most tasks add some of their own, such as `size`
+    or `world`. `help(type(env))` lists all of a task's, and so does the error for an unknown one.
+
+    Args:
+        env_id: one of `voxgym.ids()`.
+        keywords: for every gridworld,
+            max_steps: the step at which an episode is truncated. It also scales the reward.
+            observation: "partial" (the default), "full", "rgb_partial", "rgb_full" or "text".
+            image_only: whether the observation is the bare image, and not a dict.
+            agent_view_size, see_through_walls: the partial view, as in MiniGrid.
+            tile_size, highlight, agent_pov: how pictures are drawn, as in MiniGrid.
+
+            For every voxel task,
+            body, connections: the robot, as in Evolution Gym, or lists of them for a population.
+            max_steps: replaces the task's step limit.
+            dtype: "float32" (the default), or "float64" in JAX's 64-bit mode.
+            physics: a `voxgym.softbody.Physics`, with gravity, friction and stiffness.
+            pixels: makes the observation a picture with this many pixels a side.
+
     Raises:
         ValueError: for an unknown id or keyword, or a value that the task does not accept.
     """

@@ -179,6 +179,7 @@ def test_random_edits_and_steps_agree_with_minigrid(task):
     assert endings >= {"won", None}
 
 
+@pytest.mark.slow
 def test_a_moved_target_still_wins_and_a_lookalike_does_not():
     ours, real = twins("MiniGrid-UnlockPickup-v0")
     for env in (ours, real):
@@ -215,6 +216,7 @@ def test_obstacles_keep_their_objects_and_come_back_as_in_minigrid():
         assert [ours.grid.get(*ball.cur_pos) for ball in balls] == balls
 
 
+@pytest.mark.slow
 def test_a_box_gives_up_the_object_that_it_was_given():
     world = voxgym.EvoWorld.from_ascii("#####\n#>..#\n#..G#\n#####")
     env = make_ours("GridWorld-v0", world=[world])
@@ -239,6 +241,7 @@ def test_an_instructions_object_counts_where_it_is_moved_to():
     assert [env.step(action)[2] for action in (DONE, RIGHT)] == [False, True]
 
 
+@pytest.mark.slow
 def test_a_map_too_large_for_one_row_of_bytes_is_changed_too():
     env = make_ours("MiniGrid-Empty-5x5-v0", size=200)
     env.reset(seed=0)

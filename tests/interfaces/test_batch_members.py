@@ -175,7 +175,8 @@ def test_stable_baselines_reaches_each_copy_as_in_dummy_vec_env():
         SB3VecEnv(task, 2).set_attr("tile_size", 4, indices=[0])
 
 
-@pytest.mark.parametrize("observation", ["partial", pytest.param("rgb_partial", marks=pytest.mark.slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize("observation", ["partial", "rgb_partial"])
 def test_multi_input_policy_takes_the_dict(observation):
     sb3 = pytest.importorskip("stable_baselines3")
     from voxgym.adapters.sb3 import SB3VecEnv

@@ -4,7 +4,8 @@ from typing import Any
 
 import gymnasium
 
-from voxgym.adapters import forks  # noqa: F401  It must see every fork.
+# `forks` must see every fork, and `notebooks` registers its pictures.
+from voxgym.adapters import forks, notebooks  # noqa: F401
 from voxgym.adapters.time_limits import SelfLimitedSpec, usual_limit
 from voxgym.core import checks
 from voxgym.envs.base import AnyEnvironment, Environment

@@ -86,7 +86,7 @@ class BatchedEnv(Adapter, VectorEnv[Any, Any, Any]):
     @state.setter
     def state(self, state: Any) -> None:
         now, counts = self._now, np.array(self._now.state.step_count)
-        self._started.episodes = now._replace(state=state)
+        self._started.episodes = now._replace(state=state.replace(terminated=None))
         self._take_episodes(self._now._replace(ended=self._ended & (counts == state.step_count)))
         if self._members is not None:
             self._members.forget()

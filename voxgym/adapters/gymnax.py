@@ -1,30 +1,43 @@
-"""voxgym's tasks with gymnax's own spaces and registry. It needs the `gymnax` extra."""
+"""voxgym's tasks with gymnax's own spaces, registry and helpers. It needs the `gymnax` extra.
+
+Importing this also lets `flax.serialization` write and read any state or params of voxgym's.
+"""
 
 from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+import jax
+import jax.numpy as jnp
+import numpy as np
 from jax import Array
 from jax.typing import ArrayLike
 
 from voxgym import registry
+from voxgym.core.tracing import Record, children
 from voxgym.envs import spaces
 from voxgym.envs.base import AnyEnvironment, Info, Observation
 from voxgym.extras import needs_extra
 
 with needs_extra("gymnax"):
     import gymnax
+    from flax import serialization
     from gymnax.environments import spaces as gymnax_spaces
+    from matplotlib import pyplot
 
 # gymnax cannot replace an id, so its factories look here.
 _registered: dict[str, Callable[..., tuple[GymnaxEnv, Any]]] = {}
 
 
 class GymnaxEnv:
-    """A functional env whose spaces are gymnax's. `step` returns gymnax 1.1's six values."""
+    """A functional env with the methods of gymnax's `Environment`. `step` returns gymnax 1.1's six values.
+
+    Its states also hold `terminated`, since an ending such as a crash leaves no other trace in them.
+    """
 
     def __init__(self, env: AnyEnvironment) -> None:
         self.functional = env
+        _register_with_flax(Record)  # The task may have brought classes of its own.
 
     def __getattr__(self, name: str) -> Any:
         # `copy` and `pickle` probe an instance before it has attributes.
@@ -32,21 +45,91 @@ class GymnaxEnv:
             raise AttributeError(name)
         return getattr(self.functional, name)
 
+    def reset(self, key: Array, params: Any = None) -> tuple[Observation, Any]:
+        """Starts an episode, and returns `(obs, state)`."""
+        return _started(*self.functional.reset(key, params))
+
+    reset_env = reset
+
+    def reset_to_level(self, key: Array, level: Any, params: Any = None) -> tuple[Observation, Any]:
+        """Starts an episode in `level`, and returns `(obs, state)`."""
+        return _started(*self.functional.reset_to_level(key, _plain(level), params))
+
+    def mutate_level(self, key: Array, level: Any, params: Any = None, edits: ArrayLike = 1) -> Any:
+        """The level after so many random edits."""
+        mutated = self.functional.mutate_level(key, _plain(level), params, edits)
+        return mutated.replace(terminated=level.terminated)
+
+    def step(
+        self, key: Array, state: Any, action: ArrayLike, params: Any = None, *, level: Any = None
+    ) -> Any:
+        """Returns `(obs, state, reward, terminated, truncated, info)`, and resets after an ending."""
+        obs, after, reward, terminated, truncated, info = self.functional.step(
+            key, _plain(state), action, params, level=level and _plain(level)
+        )
+        after = _flagged(after, jnp.zeros_like(terminated), like=state)
+        return obs, after, reward, terminated, truncated, info | {"discount": _discount(terminated)}
+
+    def step_env(
+        self, key: Array, state: Any, action: ArrayLike, params: Any = None
+    ) -> tuple[Observation, Any, Array, Array, Info]:
+        """Returns `(obs, state, reward, terminated, info)`, with no reset."""
+        obs, after, reward, terminated, info = self.functional.step_env(key, _plain(state), action, params)
+        after = _flagged(after, terminated, like=state)
+        return obs, after, reward, terminated, info | {"discount": _discount(terminated)}
+
+    def get_obs(self, state: Any, params: Any = None, key: Array | None = None) -> Observation:
+        """The observation of a state. It takes no randomness."""
+        return self.functional.get_obs(state, params)
+
+    def observe(self, key: Array, state: Any, action: ArrayLike | None, params: Any = None) -> Observation:
+        """`get_obs`, with gymnax's newer signature."""
+        return self.get_obs(state, params)
+
+    def is_terminated(self, state: Any, params: Any = None) -> Array:
+        """Whether the `step_env` that gave `state` ended the episode. The time limit does not count."""
+        if state.terminated is None:
+            raise ValueError("this state does not record its ending; start from this env's own reset")
+        return jnp.asarray(state.terminated)
+
+    is_terminal = is_terminated
+
+    def discount(self, state: Any, params: Any = None) -> Array:
+        """0 for a state that has terminated, and otherwise 1."""
+        return _discount(self.is_terminated(state))
+
     def action_space(self, params: Any = None) -> Any:
+        """The actions, as one of gymnax's spaces."""
         return _to_gymnax(self.functional.action_space(params))
 
     def observation_space(self, params: Any = None) -> Any:
+        """The observations, as one of gymnax's spaces."""
         return _to_gymnax(self.functional.observation_space(params))
+
+    def state_space(self, params: Any = None) -> Any:
+        """A `Dict` with the shape and dtype of each of a state's arrays. The bounds are the dtypes'."""
+        shapes = jax.eval_shape(lambda key: self.reset(key, params)[1], np.zeros(2, np.uint32))
+        return _space_like(children(shapes) | {"time": shapes.time})
+
+    def render(self, state: Any, params: Any = None) -> tuple[Any, Any]:
+        """Draws one state with Matplotlib, and returns `(figure, axes)`. `render_frame` gives the pixels."""
+        figure, axes = pyplot.subplots()
+        axes.imshow(self.functional.render_frame(state, params))
+        axes.set_title(self.functional.caption(state), parse_math=False)
+        axes.set_axis_off()
+        return figure, axes
 
 
 class FiveValueEnv(GymnaxEnv):
     """For trainers written before gymnax 1.1, such as rejax and PureJaxRL."""
 
     def step(
-        self, key: Array, state: Any, action: ArrayLike, params: Any = None
-    ) -> tuple[Observation, Any, Array, Array, Info]:
+        self, key: Array, state: Any, action: ArrayLike, params: Any = None, *, level: Any = None
+    ) -> Any:
         """Returns `(obs, state, reward, done, info)`. `info` tells the two kinds of ending apart."""
-        obs, state, reward, terminated, truncated, info = self.functional.step(key, state, action, params)
+        obs, state, reward, terminated, truncated, info = super().step(
+            key, state, action, params, level=level
+        )
         return obs, state, reward, terminated | truncated, info
 
 
@@ -80,3 +163,50 @@ def _to_gymnax(space: spaces.Space) -> Any:
             return gymnax_spaces.Box(space.low, space.high, space.shape, space.dtype)
         case spaces.Dict():
             return gymnax_spaces.Dict({name: _to_gymnax(part) for name, part in space.spaces.items()})
+
+
+def _started(obs: Observation, state: Any) -> tuple[Observation, Any]:
+    return obs, state.replace(terminated=jnp.zeros((), bool))
+
+
+def _plain(state: Any) -> Any:
+    return state.replace(terminated=None)
+
+
+def _flagged(state: Any, terminated: Array, like: Any) -> Any:
+    """A plain state stays plain, since a `scan` must return the form that it was given."""
+    return state if like.terminated is None else state.replace(terminated=terminated)
+
+
+def _discount(terminated: Array) -> Array:
+    return jnp.where(terminated, np.float32(0), np.float32(1))
+
+
+def _space_like(shapes: Any) -> Any:
+    if hasattr(shapes, "dtype"):
+        dtype = np.dtype(shapes.dtype)
+        if dtype.kind == "b":
+            return gymnax_spaces.Box(0, 1, shapes.shape, dtype)
+        limits = np.iinfo(dtype) if dtype.kind in "iu" else jnp.finfo(dtype)
+        return gymnax_spaces.Box(dtype.type(limits.min), dtype.type(limits.max), shapes.shape, dtype)
+    if type(shapes) in (list, tuple):
+        return gymnax_spaces.Tuple(list(map(_space_like, shapes)))
+    return gymnax_spaces.Dict({name: _space_like(part) for name, part in children(shapes).items()})
+
+
+def _register_with_flax(cls: type) -> None:
+    """Flax knows each class by itself, and not by its bases."""
+    serialization.register_serialization_state(cls, _to_state_dict, _from_state_dict, override=True)
+    for subclass in cls.__subclasses__():
+        _register_with_flax(subclass)
+
+
+def _to_state_dict(record: Record) -> Any:
+    return serialization.to_state_dict(children(record))
+
+
+def _from_state_dict(record: Record, saved: Any) -> Record:
+    return record.replace(**serialization.from_state_dict(children(record), saved))
+
+
+_register_with_flax(Record)

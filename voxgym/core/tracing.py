@@ -6,7 +6,7 @@ from typing import Any, Self, dataclass_transform
 
 import jax
 import numpy as np
-from jax.tree_util import GetAttrKey
+from jax.tree_util import GetAttrKey, keystr
 
 MAY_BE_EMPTY = {"may_be_empty": True}
 
@@ -23,8 +23,10 @@ def pytree[T](cls: type[T]) -> type[T]:
     A field with `metadata={"static": True}` is part of the structure, and not a leaf. So is one with
     `metadata=MAY_BE_EMPTY`, while it holds an array with no entries. Such an array then gains no
     batch axis, and never enters a user's `shard_map`, which on jax 0.11 would crash the process.
+
+    A class that sets `keeps_repr` passes its `__repr__` on to its subclasses.
     """
-    record: Any = dataclasses.dataclass(frozen=True)(cls)
+    record: Any = dataclasses.dataclass(frozen=True, repr=not getattr(cls, "keeps_repr", False))(cls)
     fields = dataclasses.fields(record)
     if not any(field.metadata == MAY_BE_EMPTY for field in fields):
         return jax.tree_util.register_dataclass(cls)
@@ -50,6 +52,12 @@ def pytree[T](cls: type[T]) -> type[T]:
 
     jax.tree_util.register_pytree_with_keys(cls, flatten_with_keys, unflatten, flatten)
     return cls
+
+
+def children(tree: Any) -> dict[str, Any]:
+    """The parts of a pytree, one level down and by name, that hold any leaves."""
+    parts = jax.tree.leaves_with_path(tree, is_leaf=lambda part: part is not tree)
+    return {keystr(path, simple=True): part for path, part in parts if jax.tree.leaves(part)}
 
 
 @pytree

@@ -16,6 +16,7 @@ from jax.typing import ArrayLike
 from numpy.typing import NDArray
 
 from voxgym.core.caches import SharedCache
+from voxgym.core.display import Pictured, short_repr
 from voxgym.core.draws import check_key, raw, split, subkey
 from voxgym.core.settings import own_settings
 from voxgym.core.tracing import Record, pytree
@@ -34,10 +35,25 @@ Info = dict[str, Any]
 
 
 @pytree
-class State(Record):
+class State(Record, Pictured):
     """One episode at one moment. A *level* is the state in which an episode starts."""
 
     step_count: Array  # i32[], steps since the reset
+    terminated: Array | None = dataclasses.field(default=None, kw_only=True)  # bool[], only under gymnax
+
+    keeps_repr = True
+    __repr__ = short_repr
+
+    @property
+    def time(self) -> Array:
+        """gymnax's name for `step_count`."""
+        return self.step_count
+
+    def replace(self, **changes: Any) -> Self:
+        """A copy with some fields changed."""
+        if "time" in changes:
+            changes["step_count"] = changes.pop("time")
+        return dataclasses.replace(self, **changes)
 
 
 @pytree
@@ -45,6 +61,9 @@ class Params(Record):
     """A compiled world. Its arrays are NumPy's, so making one touches no device."""
 
     max_steps_in_episode: int
+
+    keeps_repr = True
+    __repr__ = short_repr
 
 
 def same_shapes[T](params: T, like: T) -> T:

@@ -11,14 +11,16 @@ from PIL import Image, ImageDraw
 from voxgym.core.arrays import Floats, Ints, take
 from voxgym.render.voxel_view import COLORS, EDGE, PLANE, SKY, Camera, following_camera, moving_voxels
 from voxgym.softbody import Motion, Scene
+from voxgym.softbody.constants import VOXEL
 from voxgym.softbody.slopes import OUTLINES
 from voxgym.softbody.terrain import cell_types
-from voxgym.worlds import EvoWorld
+from voxgym.worlds import V_ACT, EvoWorld
 
 Picture = NDArray[np.uint8]
 
 FRAME_SIZE = (560, 336)
 _LETTERS = np.array(list(".RSHV#C/"))
+_DOT = 0.15 * np.array([function(np.arange(12) * np.pi / 6) for function in (np.cos, np.sin)])
 _OVERSAMPLING = 2
 _LONGEST_SIDE = 2048
 
@@ -67,6 +69,16 @@ def draw_world(world: EvoWorld, cell_size: int = 16) -> Picture:
     width, height = ((extent + 2) * max(1, min(cell_size, _LONGEST_SIDE // int(extent.max())))).tolist()
     layers = [_cells(obj.positions.T, obj.types) for obj in world.objects.values()]
     return _paint(layers, Camera(extent / 2, world.grid_height + 2), (width, height), plane=0)
+
+
+def draw_points(motion: Motion) -> Picture:
+    """The point masses alone, as dots. It needs no scene."""
+    points = np.nan_to_num(np.asarray(motion.positions, float), posinf=0, neginf=0) / VOXEL
+    low, high = points.min(axis=1), points.max(axis=1)
+    width, height = high - low + 2
+    camera = Camera((low + high) / 2, max(height, width * FRAME_SIZE[1] / FRAME_SIZE[0]))
+    dots = points[:, None] + _DOT[:, :, None]
+    return _paint([(dots, COLORS[[V_ACT] * points.shape[1]])], camera, FRAME_SIZE, plane=-motion.origin[1])
 
 
 def _cells(positions: Ints, types: Ints) -> tuple[Floats, NDArray[np.float32]]:

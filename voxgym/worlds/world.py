@@ -10,6 +10,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from voxgym.core.display import Pictured
 from voxgym.core.errors import WorldError
 from voxgym.core.files import FilePath
 from voxgym.worlds import ascii_maps, fields, files, records, rules
@@ -20,7 +21,7 @@ from voxgym.worlds.task import GRIDWORLD_GOALS, Task, TaskLike
 from voxgym.worlds.world_object import WorldObject
 
 
-class EvoWorld:
+class EvoWorld(Pictured):
     """A voxel world or a gridworld. Coordinates are y-up, with (0, 0) at the bottom left.
 
     The grid grows to hold what is added or moved. An edit that is refused raises `ValueError` and leaves
