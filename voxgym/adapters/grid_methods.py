@@ -30,7 +30,7 @@ class ViewGeometry:
     @property
     def front_pos(self) -> NDArray[np.int64]:
         """The cell that the agent faces."""
-        return np.add(self.dir_vec, self.agent_pos)
+        return np.asarray(self.dir_vec + self.agent_pos)
 
     def get_view_coords(self, i: int, j: int) -> Point:
         """Where a cell of the map is in the view's coordinates, which may be outside the view."""

@@ -187,14 +187,14 @@ def _space_like(shapes: Any) -> Any:
         dtype = np.dtype(shapes.dtype)
         if dtype.kind == "b":
             return gymnax_spaces.Box(0, 1, shapes.shape, dtype)
-        limits = np.iinfo(dtype) if dtype.kind in "iu" else jnp.finfo(dtype)
+        limits: Any = np.iinfo(dtype) if dtype.kind in "iu" else np.finfo(dtype)
         return gymnax_spaces.Box(dtype.type(limits.min), dtype.type(limits.max), shapes.shape, dtype)
     if type(shapes) in (list, tuple):
         return gymnax_spaces.Tuple(list(map(_space_like, shapes)))
     return gymnax_spaces.Dict({name: _space_like(part) for name, part in children(shapes).items()})
 
 
-def _register_with_flax(cls: type) -> None:
+def _register_with_flax(cls: Any) -> None:
     """Flax knows each class by itself, and not by its bases."""
     serialization.register_serialization_state(cls, _to_state_dict, _from_state_dict, override=True)
     for subclass in cls.__subclasses__():

@@ -27,7 +27,7 @@ class LiveGrid(GridView):
         rules = rules.options[int(rules.index)] if isinstance(rules, Mixed) else rules
         self._hand, self._has_stepped = self.width * self.height, bool(state.step_count)
         self._cells, self._landmarks = _cells_of(state), self._landmarks_of(state)
-        self._shared = self._contents()
+        self._is_edited, self._followed = False, b""  # the latter as `follow` last saw the state
         self._has_obstacles = isinstance(rules, Dodge)
         self._lifted: dict[int, Any] = {}  # by landmark, the obstacles that were written over
         # MiniGrid's other tasks remember a position, and not an object.
@@ -62,9 +62,10 @@ class LiveGrid(GridView):
         while before_step and self._lifted:
             landmark, obstacle = self._lifted.popitem()
             super()._put(self._landmarks[landmark], obstacle)
-        if (contents := self._contents()) == self._shared:
+            self._is_edited = True
+        if not self._is_edited:
             return None
-        self._shared = contents
+        self._is_edited, self._followed = False, b""
         drawn = self._cells[:-1].reshape(self.height, self.width)
         return state.replace(
             padded_cells=np.pad(drawn, state.margin, constant_values=cells.GREY_WALL),
@@ -74,12 +75,12 @@ class LiveGrid(GridView):
 
     def follow(self, state: GridState) -> None:
         """Moves and changes the objects as the step that led to `state` did."""
+        content = state.padded_cells.tobytes() + state.carrying.tobytes() + state.landmarks.tobytes()
+        if content == self._followed:
+            return
         before, starts = self._cells, self._landmarks
         self._cells, self._landmarks = _cells_of(state), self._landmarks_of(state)
-        self._has_stepped = True
-        if (contents := self._contents()) == self._shared:
-            return
-        self._shared = contents
+        self._has_stepped, self._followed = True, content
         moves = [(start, end) for start, end in zip(starts, self._landmarks, strict=True) if start != end]
         for end, held in [(end, self._objects.pop(start)) for start, end in moves if start in self._objects]:
             self._settle(end, *held)
@@ -128,6 +129,7 @@ class LiveGrid(GridView):
         if self._has_obstacles and place in self._landmarks:
             self._lifted.setdefault(self._landmarks.index(place), self._object_at(place))
         super()._put(place, thing)
+        self._is_edited = True
         origin = origin_of(thing) if self._landmarks_are_objects and place != self._hand else None
         if origin and origin.landmark is not None and origin.landmark < len(self._landmarks):
             self._landmarks[origin.landmark] = place
@@ -144,9 +146,6 @@ class LiveGrid(GridView):
         if self._wanted_looks and look != cells.look_of(origin.byte):
             return look in self._wanted_looks
         return super()._is_target(look, origin)
-
-    def _contents(self) -> tuple[bytes, list[int]]:
-        return self._cells.tobytes(), [*self._landmarks]
 
     def _landmarks_of(self, state: GridState) -> list[int]:
         return [row * self.width + col for row, col in state.landmarks.tolist()]

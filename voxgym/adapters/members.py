@@ -40,7 +40,8 @@ class Members:
     def __getitem__(self, index: int) -> SingleEnv:
         if index not in self._envs:
             entry_point = gymnasium.registry[f"{NAMESPACE}/{self.batch.functional.id}"].entry_point
-            self._envs[index] = _member_class(load_env_creator(str(entry_point)))(self, index)
+            single: Any = load_env_creator(str(entry_point))
+            self._envs[index] = _member_class(single)(self, index)
         return self._envs[index]
 
     def borrow(self, index: int) -> Progress:
@@ -106,8 +107,8 @@ class _Seat:
 
     @episodes.setter
     def episodes(self, episodes: Progress) -> None:
-        views, structure = jax.tree.flatten(self.episodes)
-        leaves = structure.flatten_up_to(episodes)
+        structure: Any = jax.tree.structure(self.episodes)
+        views, leaves = map(structure.flatten_up_to, (self.episodes, episodes))
         if list(map(np.shape, leaves)) != list(map(np.shape, views)):
             raise ValueError("the state must have the shapes of one copy's")
         for view, leaf in zip(views, leaves, strict=True):
@@ -184,5 +185,5 @@ def _member_class(single: Any) -> type[_Member]:
     return type(single.__name__, (_Member, single), {})
 
 
-def _blank_member(single: type[SingleEnv]) -> _Member:
+def _blank_member(single: Any) -> _Member:
     return object.__new__(_member_class(single))

@@ -33,11 +33,13 @@ class Runner(Protocol):
 
     Attributes:
         request: the arrays into which to write the next call's actions, or the copies that it restarts.
-        generation: the `forks.generation` that it was made in, and the only one in which it can play.
     """
 
     request: Request
-    generation: int
+
+    @property
+    def generation(self) -> int:
+        """The `forks.generation` that it was made in, and the only one in which it can play."""
 
     @property
     def reset(self) -> Callable[[], Observation]: ...
