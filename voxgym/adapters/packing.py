@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from voxgym.core.platforms import stored
 
 _ALIGNMENT = 8
+_ROW_ALIGNMENT = 64
 
 
 class Shapes(NamedTuple):
@@ -126,6 +127,12 @@ class PackedTree:
             else:  # On CPU, `device_put` shares a NumPy array's memory even when told not to.
                 apart.append(jax.device_put(np.array(leaf, like.dtype), sharding))
         self.apart = apart
+
+
+def blank_row(size: int) -> NDArray[np.uint8]:
+    """Zeros at an address from which JAX reads without a copy. That saves a sixth of a single env's step."""
+    memory = np.zeros(size + _ROW_ALIGNMENT, np.uint8)
+    return memory[-memory.ctypes.data % _ROW_ALIGNMENT :][:size]
 
 
 def joined(pieces: Sequence[Array]) -> Array:

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from voxgym.adapters import forks
 from voxgym.adapters.copies import Copy, Progress, Request, Results
-from voxgym.adapters.packing import PackedTree, Shapes
+from voxgym.adapters.packing import PackedTree, Shapes, blank_row
 from voxgym.adapters.programs import Program, Programs, accelerator_for, programs
 from voxgym.core.settings import outside_any_mesh
 from voxgym.envs.base import Observation
@@ -87,7 +87,7 @@ class _LocalRunner:
         form, reset, step = programs.form, programs.reset, programs.step
         # The row is params, request, episodes, output. Calls read the first three and write the last two.
         request_at, episodes_at, output_at = accumulate(packing.size for packing in form.inputs)
-        row = np.zeros(output_at + max(reset.output.size, step.output.size), np.uint8)
+        row = blank_row(output_at + max(reset.output.size, step.output.size))
         self._params = PackedTree(form.params, row)
         self._request = PackedTree(form.request, row[request_at:])
         self._episodes = PackedTree(form.episodes, row[episodes_at:])
