@@ -9,6 +9,7 @@ import jax
 from voxgym import parallel, registry
 from voxgym.commands.cache import keep_compiled_programs
 from voxgym.commands.check import check
+from voxgym.commands.demos import demos
 from voxgym.commands.design import design
 from voxgym.commands.errors import is_out_of_memory
 from voxgym.commands.eval import evaluate
@@ -38,7 +39,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[check, design, evaluate, evolve, play, rollout, show, train],
+    commands=[check, demos, design, evaluate, evolve, play, rollout, show, train],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="voxgym")

@@ -1,7 +1,6 @@
 """Scores a policy on levels, each of which counts equally."""
 
 import math
-from collections.abc import Iterator
 from statistics import NormalDist
 from typing import Any, NamedTuple
 
@@ -51,15 +50,17 @@ def score(env: AnyEnvironment, params: Any, policy: Policy, episodes: int = 1000
     same number of episodes each, which rounds `episodes` up. An episode is won if a gridworld's rules say
     so, and in any other task if its return is positive.
     """
-    levels = level_count(params) or checks.integer(episodes, "episodes", 1, MAX_ENVS)
-    total = levels * math.ceil(checks.integer(episodes, "episodes", 1, MAX_ENVS) / levels)
-    parts = [
-        jax.tree.map(
-            lambda leaf, size=size: leaf[:size], parallel.to_host(_play(env.program, *batch, params, policy))
-        )
-        for size, *batch in batches(total, seed, _MOST_AT_ONCE)
-    ]
-    scores = Scores(*(np.concatenate(column).reshape(-1, levels).T for column in zip(*parts, strict=True)))
+    checks.integer(episodes, "episodes", 1, MAX_ENVS)
+    levels = _level_count(params) or episodes
+    total = levels * math.ceil(episodes / levels)
+    generator, size = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(1,))), batch_size(total)
+    parts = []
+    for first in range(0, total, size):
+        copies = first_key(generator, size), np.arange(first, first + size, dtype=np.int32)
+        parts.append(parallel.to_host(_play(env.program, copies, params, policy)))
+    scores = Scores(
+        *(np.concatenate(column)[:total].reshape(-1, levels).T for column in zip(*parts, strict=True))
+    )
     if np.isnan(scores.returns).any():
         raise ValueError(f"{env.name} gave a reward of NaN, as it does when a layout cannot place something")
     return scores
@@ -85,28 +86,28 @@ def mean_of(values: ArrayLike) -> Estimate:
     return Estimate(mean, mean - reach, mean + reach)
 
 
-def level_count(params: Any) -> int | None:
+def batch_size(total: int, most: int = _MOST_AT_ONCE) -> int:
+    """The size of the fewest equal batches that hold `total` episodes, so that one program plays them all."""
+    return math.ceil(total / math.ceil(total / min(most, _MOST_AT_ONCE)))
+
+
+def has_won(env: AnyEnvironment, key: Array, state: Any, action: Array, params: Any, total: Array) -> Array:
+    """Whether an episode is won if it ends on this step from `state`, with a return of `total`."""
+    if isinstance(env, GridEnv) and not env.is_built_in:  # Its rewards may be shaped.
+        return jnp.asarray(env.rules_for(state, params).step(step_key(key), state, action)[1].won, bool)
+    return total > 0
+
+
+def _level_count(params: Any) -> int | None:
     """How many worlds or bodies the params hold, or None if the task draws its levels."""
     return int(params.count) if isinstance(params, WorldChoice) else getattr(params, "population", None)
 
 
-def batches(total: int, seed: int, most: int) -> Iterator[tuple[int, NDArray[np.uint32], NDArray[np.int32]]]:
-    """How many episodes of each batch count, their keys and their numbers. All batches have one size."""
-    size = math.ceil(total / math.ceil(total / most))
-    generator = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(1,)))
-    for first in range(0, total, size):
-        yield (
-            min(size, total - first),
-            first_key(generator, size),
-            np.arange(first, first + size, dtype=np.int32),
-        )
-
-
-def params_of_episode(env: AnyEnvironment, params: Any, number: Array) -> Any:
+def _params_of_episode(env: AnyEnvironment, params: Any, number: Array) -> Any:
     """Episodes take the worlds of a set, or the bodies of a population, in turn."""
     if isinstance(params, WorldChoice):
         return params.replace(world_index=number % params.count)
-    return env.params_of_copy(params, number % (level_count(params) or MAX_ENVS))
+    return env.params_of_copy(params, number % (_level_count(params) or MAX_ENVS))
 
 
 class _Episode(NamedTuple):
@@ -121,20 +122,18 @@ class _Episode(NamedTuple):
 
 @jax.jit(static_argnums=0)
 @own_settings()
-def _play(env: AnyEnvironment, keys: Array, numbers: Array, params: Any, policy: Policy) -> Any:
+def _play(env: AnyEnvironment, copies: Any, params: Any, policy: Policy) -> Any:
     def play_one(copy: tuple[Array, Array], params: Any, policy: Policy) -> tuple[Array, Array, Array]:
-        params = params_of_episode(env, params, copy[1])
+        params = _params_of_episode(env, params, copy[1])
 
         def turn(now: _Episode) -> _Episode:
             chain, key, action_key = draws.split(now.chain, 3)
             action, memory = policy.act(action_key, now.obs, now.memory)
             obs, state, reward, terminated, _ = env.step_env(key, now.state, action, params)
             total = now.total + reward.astype(jnp.float32)
-            won = total > 0
-            if isinstance(env, GridEnv) and not env.is_built_in:  # Its rewards may be shaped.
-                won = env.rules_for(now.state, params).step(step_key(key), now.state, action)[1].won
+            won = has_won(env, key, now.state, action, params, total)
             is_over = terminated | env.is_truncated(state, params)
-            return _Episode(chain, obs, state, memory, total, jnp.asarray(won, bool), is_over)
+            return _Episode(chain, obs, state, memory, total, won, is_over)
 
         chain, key = draws.split(copy[0])
         no = jnp.array(False)
@@ -142,4 +141,4 @@ def _play(env: AnyEnvironment, keys: Array, numbers: Array, params: Any, policy:
         last = lax.while_loop(lambda now: ~now.is_over, turn, first)
         return last.won, last.total, last.state.step_count
 
-    return parallel.map_copies(play_one)((keys, numbers), params, policy)
+    return parallel.map_copies(play_one)(copies, params, policy)

@@ -10,7 +10,7 @@ import click
 import numpy as np
 
 from voxgym import parallel
-from voxgym.commands.eval_tasks import NamedTask, tasks_for
+from voxgym.commands.run_tasks import NamedTask, tasks_for
 from voxgym.commands.targets import import_tasks, keyword_option, member_option, parse_keywords, seed_option
 from voxgym.core import checks
 from voxgym.core.files import check_writable, replace_file

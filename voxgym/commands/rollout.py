@@ -4,11 +4,12 @@ from typing import Any
 
 import click
 
-from voxgym import parallel, registry
-from voxgym.commands.targets import member_option, resolve, takes_target
+from voxgym import parallel
+from voxgym.commands.run_tasks import made_for_policy
+from voxgym.commands.targets import member_option, takes_target
 from voxgym.envs.base import MAX_ENVS
 from voxgym.render.images import check_image_path, save_gif
-from voxgym.rollout import Policy, RandomPolicy, film, measure
+from voxgym.rollout import RandomPolicy, film, measure
 from voxgym.worlds.limits import MAX_STEPS
 
 
@@ -36,8 +37,6 @@ def rollout(
     mp4: str | None,
 ) -> None:
     """Play a batch of worlds, at random or with a trained policy."""
-    if checkpoint is None and (settings or train_seed is not None):
-        raise ValueError("--set and --train-seed choose among the agents of --policy; a task's keyword is -o")
     films = {}
     if gif is not None:
         check_image_path(gif, ".gif")
@@ -47,13 +46,8 @@ def rollout(
 
         check_image_path(mp4, ".mp4")
         films[mp4] = save_mp4
-    env_id, keywords = resolve(target, options)
-    env, params = registry.make(env_id, **keywords)
-    policy: Policy = RandomPolicy(env.action_space(params))
-    if checkpoint is not None:
-        from voxgym.train.checkpoints import load_policy
-
-        policy = load_policy(checkpoint, env, params, train_seed, settings=settings)
+    _, env, params, policy = made_for_policy(target, options, checkpoint, train_seed, settings)
+    policy = RandomPolicy(env.action_space(params)) if policy is None else policy
     steps = steps or int(params.max_steps_in_episode)
     summary = measure(env, params, policy, envs, steps, seed)
     if not parallel.is_first_host():

@@ -123,6 +123,12 @@ def options_for_a_batched_kernel(traced: jax.stages.Traced) -> dict[str, Any] | 
     return {"xla_cpu_use_fusion_emitters": False} if is_worth_it else None
 
 
+def options_for_a_quick_compile() -> dict[str, Any] | None:
+    """Compiler options that halve the time to compile for a CPU, and make a program 4 times slower."""
+    is_known = _internals() is not None and jax.default_backend() == "cpu"
+    return {"xla_backend_optimization_level": 0} if is_known else None
+
+
 def as_one_kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """Has XLA compile a function as it does a small loop. Otherwise each operation is dispatched alone.
 

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from voxgym import registry
 from voxgym.adapters.minigrid import from_minigrid, make_minigrid
-from voxgym.commands.targets import id_playing, imported_id, names_worlds, open_worlds, with_held_out
+from voxgym.commands.targets import id_playing, imported_id, names_worlds, open_worlds, resolve, with_held_out
 from voxgym.envs.base import AnyEnvironment
 from voxgym.envs.gridworld.env import GridEnv
+from voxgym.rollout import Policy
 from voxgym.worlds import EvoWorld, Task
 
 if TYPE_CHECKING:
@@ -37,7 +38,7 @@ def tasks_for(
         if not names_worlds(path := with_held_out(target)):
             env_id = imported_id(target)
             task = GridEnv if minigrid_seeds else registry.lookup(env_id).task
-            yield _of_id(env_id, inherited(saved, task, keywords) | keywords, minigrid_seeds)
+            yield _of_id(env_id, _inherited(saved, task, keywords) | keywords, minigrid_seeds)
         elif minigrid_seeds:
             raise ValueError(f"--minigrid-seeds goes with MiniGrid's ids, and {target} is a file or a folder")
         elif "world" in keywords:
@@ -49,7 +50,39 @@ def tasks_for(
     yield from _of_worlds(f"{len(files)} files" if len(files) > 1 else "", files, saved, keywords)
 
 
-def inherited(saved: SavedTask, task: type[AnyEnvironment], given: dict[str, Any]) -> dict[str, Any]:
+def made_for_policy(
+    target: str,
+    options: tuple[str, ...],
+    run: str | None,
+    seed: int | None,
+    settings: dict[str, Any],
+    greedy: bool = False,
+) -> tuple[dict[str, Any], AnyEnvironment, Any, Policy | None]:
+    """A target's keywords, env and params, and the run's best policy of this seed and these settings."""
+    env_id, keywords = resolve(target, options)
+    if run is None:
+        if settings or seed is not None:
+            raise ValueError(
+                "--set and --train-seed choose among the agents of --policy; a task's keyword is -o"
+            )
+        return keywords, *registry.make(env_id, **keywords), None
+    from voxgym.train import checkpoints
+    from voxgym.train.saved_task import SavedTask
+
+    checkpoint = checkpoints.load(run)
+    with checkpoints.reading(run):
+        saved = SavedTask.of(checkpoint)
+    keywords = _inherited(saved, registry.lookup(env_id).task, keywords) | keywords
+    env, params = registry.make(env_id, **keywords)
+    return (
+        keywords,
+        env,
+        params,
+        checkpoints.load_policy(run, env, params, seed, settings=settings, greedy=greedy),
+    )
+
+
+def _inherited(saved: SavedTask, task: type[AnyEnvironment], given: dict[str, Any]) -> dict[str, Any]:
     """The run's keywords that say what the agent sees and which robot it drives, if `task` has them."""
     accepted = {field.name for field in dataclasses.fields(task)}
     has_robot = "world" in accepted or "body" in given
@@ -86,6 +119,6 @@ def _of_worlds(
         shared = (bool(task.see_through_walls), obstacles) if world.is_gridworld else task.goal
         sets[id_playing(world), shared].append(world)
     for (env_id, _), members in sets.items():
-        chosen = inherited(saved, registry.lookup(env_id).task, keywords) | keywords
+        chosen = _inherited(saved, registry.lookup(env_id).task, keywords) | keywords
         task = _of_id(env_id, chosen | {"world": members if len(members) > 1 else members[0]}, None)
         yield task._replace(name=name or task.level_names[0])
