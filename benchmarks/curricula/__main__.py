@@ -47,7 +47,7 @@ def scores(folder: Path, task: Any, seeds: int, episodes: int) -> list[Any]:
 
 
 @main.command()
-@click.option("--steps", default=8_000_000, show_default=True, help="For each seed, with those that score.")
+@click.option("--steps", default=6_000_000, show_default=True, help="For each seed, with those that score.")
 @click.option("--seeds", type=click.IntRange(2), default=3, show_default=True)
 @click.option("--method", "methods", type=click.Choice(list(METHODS)), multiple=True, default=["dr", "accel"])
 @click.pass_obj

@@ -139,7 +139,7 @@ def _sheet(title: str, moments: Sequence[Sequence[_Entry]], env: AnyEnvironment,
             axes.imshow(_picture(entry.level, env, params))
             caption = entry.status or f"best return {entry.best_return:.2f}"
             axes.set_title(
-                f"{entry.path_length} actions" if entry.path_length else caption, size="small", pad=2
+                f"path length {entry.path_length}" if entry.path_length else caption, size="small", pad=2
             )
 
     trends: dict[str, list[list[Any]]] = {
