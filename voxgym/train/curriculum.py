@@ -24,7 +24,7 @@ from voxgym.train import ppo
 
 SNAPSHOTS = 8
 TOP = 32
-_COPIES, _LONGEST_HORIZON, _FEWEST_UPDATES = 64, 1024, 250
+_NUM_ENVS, _LONGEST_HORIZON, _FEWEST_UPDATES = 64, 1024, 250
 _MUTANTS_FOR_FEATURES, _EDITS_FOR_FEATURES = 256, 32
 
 
@@ -50,12 +50,12 @@ class Curriculum(NamedTuple):
 
 
 def defaults(env: AnyEnvironment, params: Any, steps: int) -> dict[str, Any]:
-    """What a curriculum changes in a task's settings. An update starts new episodes, so it fits one whole."""
+    """What a curriculum changes in a task's settings. Each update starts new episodes, and must hold one."""
     horizon = min(int(params.max_steps_in_episode), _LONGEST_HORIZON)
     settings = {
-        "num_envs": _COPIES,
+        "num_envs": _NUM_ENVS,
         "horizon": horizon,
-        "steps": max(steps, _FEWEST_UPDATES * _COPIES * horizon),
+        "steps": max(steps, _FEWEST_UPDATES * _NUM_ENVS * horizon),
     }
     # Where reward is dense, MaxMC would favour whichever levels pay most.
     return settings if isinstance(env, GridEnv) else settings | {"level_score": "value_loss", "edits": 2}

@@ -63,7 +63,8 @@ def write(
     title = ", ".join(
         filter(None, [env.name, label(settings) or part.run["config"]["curriculum"], f"seed {seed}"])
     )
-    replace_file(folder.path / "levels.png", _sheet(title, list(filter(None, moments)), env, params))
+    if rows:  # There are none if every score was NaN.
+        replace_file(folder.path / "levels.png", _sheet(title, list(filter(None, moments)), env, params))
 
 
 def _snapshots(part: Checkpoint, index: int, env: AnyEnvironment, params: Any) -> list[Snapshot]:
