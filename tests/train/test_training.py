@@ -11,14 +11,13 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 from PIL import Image
-from training_helpers import FIXTURES, Treadmill, files_in, run, table
+from training_helpers import Treadmill, files_in, run, table
 
 import voxgym
 from voxgym import parallel
 from voxgym.core.tracing import pytree
 from voxgym.envs.base import Params, State
 from voxgym.envs.gridworld import cells
-from voxgym.envs.gridworld.missions import VOCABULARY
 from voxgym.envs.spaces import Discrete
 from voxgym.extras import needs_extra
 from voxgym.train import checkpoints, ppo
@@ -26,7 +25,6 @@ from voxgym.train import run as training
 from voxgym.train.features import fit_features
 from voxgym.train.run import train
 from voxgym.train.trainer import Trainer, default_config
-from voxgym.worlds import COLORS
 
 EMPTY = "MiniGrid-Empty-Random-5x5-v0"
 TRAIN = f"train {EMPTY} --steps 150000 --seeds 2 --out"
@@ -170,44 +168,6 @@ def test_only_memory_recalls_a_cue(recurrent, score):
     trainer = Trainer(env, env.default_params, config, [0])
     metrics = [trainer.update() for _ in range(config.updates)][-1]
     assert metrics.total_return / metrics.episodes == pytest.approx(score, abs=0.06)
-
-
-def test_features_tell_every_mission_apart():
-    env, params = voxgym.make("MiniGrid-Fetch-8x8-N3-v0")
-    features = Trainer(env, params, default_config(env, params, num_envs=4), [0]).learner.agent.features
-    words = {(int(place), VOCABULARY[int(token)]) for place, token in features.mission_words[0].T}
-    assert {(place, color) for place in (2, 3, 4) for color in COLORS} <= words
-
-
-def test_long_missions_are_read_in_order_by_an_encoder_that_is_saved(tmp_path):
-    first, second = (
-        "go to the blue ball on your left",
-        "put the blue key behind you next to the blue ball on your left",
-    )
-    worlds = [
-        voxgym.EvoWorld.from_ascii(
-            "..O\nK>.", task={"goal": "instruction", "mission": f"{one}, then {other}"}
-        )
-        for one, other in ((first, second), (second, first))
-    ]
-    env, params = voxgym.make("GridWorld-v0", world=worlds)
-    config = default_config(env, params, num_envs=4)
-    learner = Trainer(env, params, config, [0]).learner
-    run = {"seeds": [0], "config": {"hidden": config.hidden, "recurrent": False}}
-    checkpoints.save(tmp_path / "checkpoint.npz", run, learner=learner)
-    agent = checkpoints.load(tmp_path).agent(0, env, params)
-    assert agent.features.mission_words.size == 0
-    obs = jax.tree.map(lambda leaf: leaf[0, 0], learner.worlds.obs)
-
-    def difference(agent):
-        one, other = (agent.perceive(obs | {"mission": mission}) for mission in jnp.asarray(params.mission))
-        return abs(one - other).sum()
-
-    gap, gradients = jax.jit(jax.value_and_grad(difference))(agent)
-    assert gap > 0.01
-    assert all(np.isfinite(leaf).all() and leaf.any() for leaf in jax.tree.leaves(gradients.encoder))
-    stored = checkpoints.load(FIXTURES / "checkpoint-v2-encoder.npz").agent(0, env, params)
-    assert jax.jit(difference)(stored) == pytest.approx(0.51257, rel=1e-3)
 
 
 def test_things_that_training_never_met_look_different():

@@ -24,7 +24,7 @@ def default_folder(target: str, seed: int, settings: Iterable[str] = ()) -> str:
 )
 @click.option("--steps", type=click.IntRange(1), help="Steps for each seed.  [default: set by the task]")
 @click.option("--envs", type=click.IntRange(1), help="Copies for each seed, a multiple of 4.")
-@click.option("--recurrent", is_flag=True, help="Give the policy a memory.")
+@click.option("--recurrent", is_flag=True, help="Give the policy a memory.  [default: set by the task]")
 @click.option(
     "--curriculum",
     type=click.Choice(["plr", "accel"], case_sensitive=False),

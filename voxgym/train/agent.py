@@ -11,7 +11,7 @@ from jax import Array
 from voxgym.envs import spaces
 from voxgym.envs.base import Observation
 from voxgym.train.features import Features
-from voxgym.train.mission_encoder import MissionEncoder
+from voxgym.train.mission_encoder import Grounding, MissionEncoder, first_looks
 
 _FIRST_LOG_STD = -0.5
 
@@ -35,6 +35,7 @@ class Agent(eqx.Module):
     torso: eqx.nn.Linear
     context: Array  # f32[hidden, n], the torso's weights for `Features.context` and the encoded mission
     encoder: MissionEncoder | None
+    grounding: Grounding | None
     memory: eqx.nn.GRUCell | None
     actor: _Head
     critic: _Head
@@ -53,9 +54,11 @@ class Agent(eqx.Module):
         key = jax.random.key(0)
         outputs = actions.n if isinstance(actions, spaces.Discrete) else actions.shape[0]
         self.features, self.actions = features, actions
-        self.torso = eqx.nn.Linear(len(features(obs)), hidden, dtype=jnp.float32, key=key)
         self.encoder = MissionEncoder(len(obs["mission"])) if features.encodes_mission else None
-        self.context = jnp.zeros((hidden, len(self._context(obs))), jnp.float32)
+        self.grounding = Grounding(features.cell_width) if features.grounds_mission else None
+        view, context = self._inputs(obs)
+        self.torso = eqx.nn.Linear(len(view), hidden, dtype=jnp.float32, key=key)
+        self.context = jnp.zeros((hidden, len(context)), jnp.float32)
         self.memory = eqx.nn.GRUCell(hidden, hidden, dtype=jnp.float32, key=key) if recurrent else None
         self.actor, self.critic = (_Head(hidden, size, key) for size in (outputs, 1))
         self.log_std = None if isinstance(actions, spaces.Discrete) else jnp.zeros(outputs, jnp.float32)
@@ -64,11 +67,19 @@ class Agent(eqx.Module):
         return jnp.zeros(self.memory.hidden_size if self.memory else 0, jnp.float32)
 
     def perceive(self, obs: Observation) -> Array:
-        return jax.nn.relu(self.torso(self.features(obs)) + self.context @ self._context(obs))
+        view, context = self._inputs(obs)
+        return jax.nn.relu(self.torso(view) + self.context @ context)
 
-    def _context(self, obs: Observation) -> Array:
-        flags = self.features.context(obs)
-        return flags if self.encoder is None else jnp.concatenate([flags, self.encoder(obs["mission"])])
+    def _inputs(self, obs: Observation) -> tuple[Array, Array]:
+        """What `torso` and `context` read."""
+        view, context = self.features(obs), self.features.context(obs)
+        if self.encoder is None:
+            return view, context
+        mission = obs["mission"][: self.features.words_read]
+        summary, attention = self.encoder(mission)
+        if self.grounding is not None:
+            view = self.grounding(view.reshape(-1, self.features.cell_width), mission, attention).ravel()
+        return view, jnp.concatenate([context, summary])
 
     def recall(self, percept: Array, memory: Array) -> tuple[Array, Array]:
         """What the heads read, and the new memory."""
@@ -124,7 +135,9 @@ def initial_agent(shapes: Agent, features: Features, rng: np.random.Generator) -
 
     def draw(path: Any, leaf: Any) -> Any:
         name = jax.tree_util.keystr(path)
-        if leaf.ndim < 2 or leaf.size == 0:
+        if name == ".grounding.looks":
+            return first_looks(leaf.shape, rng)
+        if leaf.ndim < 2 or leaf.size == 0 or name == ".grounding.lexicon":
             return np.full(leaf.shape, _FIRST_LOG_STD if name == ".log_std" else 0, np.float32)
         left, _, right = np.linalg.svd(rng.standard_normal(leaf.shape), full_matrices=False)
         gains = {".actor.output.weight": 0.01, ".critic.output.weight": 0.0}

@@ -38,10 +38,6 @@ class Checkpoint(NamedTuple):
     is_finished: bool = False  # whether the run has written all of its results
 
     @property
-    def has_encoder(self) -> bool:
-        return "learner/agent/encoder/embeddings" in self.arrays
-
-    @property
     def updates(self) -> int:
         return len(self.array("history/episodes", None, None)) if self.arrays else 0
 
@@ -106,6 +102,18 @@ class Checkpoint(NamedTuple):
 
         return jax.tree.map_with_path(read, like)
 
+    def features(self, env: AnyEnvironment) -> Features:
+        """The first seed's features, which decide the shapes of every seed's network."""
+        return Features(
+            **{
+                part: self.array(name, len(self.run["seeds"]), rows, None)[0]
+                for part, rows in feature_rows(env).items()
+                if (name := f"learner/agent/features/{part}") in self.arrays
+            },
+            encodes_mission="learner/agent/encoder/embeddings" in self.arrays,
+            grounds_mission="learner/agent/grounding/lexicon" in self.arrays,
+        )
+
     def agent(self, index: int, env: AnyEnvironment, params: Any) -> Agent:
         """The agent of one of a training run's seeds."""
         agent: Agent = jax.tree.map(lambda leaf: jax.numpy.asarray(leaf[index]), self.agents(env, params))
@@ -114,15 +122,7 @@ class Checkpoint(NamedTuple):
     def agents(self, env: AnyEnvironment, params: Any) -> Agent:
         """The agents of all seeds, stacked."""
         count, config = len(self.run["seeds"]), self.run["config"]
-        features = Features(
-            **{
-                part: self.array(name, count, rows, None)[0]
-                for part, rows in feature_rows(env).items()
-                if (name := f"learner/agent/features/{part}") in self.arrays
-            },
-            encodes_mission=self.has_encoder,
-        )
-        one = agent_shapes(env, params, features, config["hidden"], config["recurrent"])
+        one = agent_shapes(env, params, self.features(env), config["hidden"], config["recurrent"])
         stacked = jax.tree.map(lambda leaf: jax.ShapeDtypeStruct((count, *leaf.shape), leaf.dtype), one)
         agents: Agent = self.tree("learner/agent", stacked)
         return agents

@@ -6,19 +6,36 @@ import numpy as np
 
 from voxgym.envs import spaces
 from voxgym.envs.base import AnyEnvironment
+from voxgym.envs.gridworld.babyai.verifier import Follow
+from voxgym.envs.gridworld.env import GridEnv
+from voxgym.envs.gridworld.rules import Match, OpenInOrder, Rules
+from voxgym.envs.gridworld.tasks.grid_world import RULES_OF_GOALS
+from voxgym.envs.gridworld.world_set import WorldSet
 from voxgym.train import curriculum
 from voxgym.train.ppo import Config
 from voxgym.train.settings import checked_config
+
+# Under these, the right action depends on what has gone out of view: a cue, a door that was opened, or the
+# pose that "on your left" refers to.
+_NEED_MEMORY = (Match, OpenInOrder, Follow)
 
 
 def default_config(env: AnyEnvironment, params: Any, **changes: Any) -> Config:
     """Settings that learn without tuning. A gridworld with a longer time limit trains for longer.
 
+    The agent has a memory if the task's goal needs one.
+
     Raises:
         ValueError: if one of the `changes` is unknown or out of range.
     """
     if isinstance(env.action_space(params), spaces.Discrete):
-        settings: dict[str, Any] = {"steps": int(np.clip(12 * params.max_steps_in_episode**2, 1e6, 2e7))}
+        rules, limit = _rules_of(env, params), params.max_steps_in_episode
+        # Words take time to learn even where episodes are short.
+        steps = max(12 * limit**2, 20_000 * limit * any(isinstance(each, Follow) for each in rules))
+        settings: dict[str, Any] = {
+            "steps": int(np.clip(steps, 1e6, 2e7)),
+            "recurrent": any(isinstance(each, _NEED_MEMORY) for each in rules),
+        }
     else:
         settings = {
             "steps": 1_000_000,
@@ -31,3 +48,9 @@ def default_config(env: AnyEnvironment, params: Any, **changes: Any) -> Config:
     if config.curriculum == "none":
         return config
     return checked_config(settings | curriculum.defaults(env, params, settings["steps"]) | changes)
+
+
+def _rules_of(env: AnyEnvironment, params: Any) -> list[Rules]:
+    if isinstance(params, WorldSet):
+        return [RULES_OF_GOALS[goal] for goal in params.goals]
+    return [env.rules] if isinstance(env, GridEnv) else []

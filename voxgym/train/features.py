@@ -1,6 +1,7 @@
 """Turns an observation into the flat vector that a network reads."""
 
 import math
+from dataclasses import replace
 from typing import Any
 
 import equinox as eqx
@@ -16,6 +17,7 @@ from voxgym.envs.gridworld.kinds import NO_KINDS, Kinds
 from voxgym.envs.gridworld.missions import MISSION_LENGTH
 from voxgym.envs.gridworld.state import GridParams
 from voxgym.parallel import COPIES
+from voxgym.worlds import COLORS
 
 # MiniGrid's channels, as the digits of one number.
 _PLACES = np.array([24, 4, 1], np.int32)
@@ -33,9 +35,16 @@ class Features(eqx.Module):
     """Each part is None where it does not apply. None is learned by gradient."""
 
     cell_table: Array | None = None  # f32[code, n], for symbolic images
-    mission_words: Array | None = None  # f32[2, n], the places and tokens that differ between missions
+    mission_words: Array | None = None  # f32[2, n], flagged places and tokens; n > 0 only in older runs
     moments: Array | None = None  # f32[3, n], the count, mean and variance of a vector observation
-    encodes_mission: bool = eqx.field(default=False, static=True)  # with a `MissionEncoder`, and no flags
+    encodes_mission: bool = eqx.field(default=False, static=True)  # with a `MissionEncoder`
+    grounds_mission: bool = eqx.field(default=False, static=True)  # in the cells, with a `Grounding`
+    words_read: int | None = eqx.field(default=None, static=True)  # by default all, with the padding
+
+    @property
+    def cell_width(self) -> int:
+        """How many features each cell has."""
+        return 0 if self.cell_table is None else self.cell_table.shape[-1]
 
     def __call__(self, obs: Observation) -> Array:
         if self.moments is not None:
@@ -49,7 +58,7 @@ class Features(eqx.Module):
         return lax.stop_gradient(jnp.asarray(self.cell_table)).at[codes].get(mode="promise_in_bounds").ravel()
 
     def context(self, obs: Observation) -> Array:
-        """The direction and the mission. They are apart because joining them to an image copies it."""
+        """The direction and the flags. They are apart because joining them to an image copies it."""
         if not isinstance(obs, dict) or self.mission_words is None:
             return jnp.zeros(0, jnp.float32)
         places, tokens = self.mission_words.astype(jnp.int32)
@@ -77,29 +86,34 @@ def sample_size(params: Any) -> int:
 
 
 def fit_features(
-    env: AnyEnvironment, params: Any, observations: Observation, states: Any, may_encode: bool = True
+    env: AnyEnvironment, params: Any, observations: Observation, states: Any, saved: Features | None = None
 ) -> Features:
     """Features for what a sample of first states holds. Few features make a step several times cheaper.
 
-    Missions that differ get a sequence encoder if some are long, and `may_encode`.
+    The mission is read only if it varies. A run that resumes keeps the features that it `saved`.
     """
     if not isinstance(env, GridEnv):
         if observations.dtype == np.uint8:
             return Features()
         flat = observations.reshape(-1, observations.shape[-1])
         return Features(moments=_host([np.ones(flat.shape[1]), flat.mean(axis=0), flat.var(axis=0) + 0.01]))
-    words, encodes = None, False
-    if isinstance(observations, dict):
-        # A large set has worlds that no sample meets.
-        missions = (
-            np.concatenate([states.mission, params.mission]) if params.mission.ndim == 2 else states.mission
-        )
-        varying = np.flatnonzero((missions != missions[:1]).any(axis=0))
-        pairs = [(place, token) for place in varying for token in np.unique(missions[:, place])]
-        encodes = bool(may_encode and len(varying) and missions[:, MISSION_LENGTH:].any())
-        words = _host(np.reshape([] if encodes else pairs, (-1, 2)).T)
+    is_dict = isinstance(observations, dict)
+    missions = states.mission
+    if params.mission.ndim == 2:  # A large set has worlds that no sample meets.
+        missions = np.concatenate([missions, params.mission])
+    reads = is_dict and bool((missions != missions[:1]).any())
+    features = Features(
+        mission_words=_host(np.zeros((2, 0))) if is_dict else None,
+        encodes_mission=reads,
+        # A user's own task may change its mission in mid-episode.
+        words_read=_words_to_read(missions) if reads and env.is_built_in else None,
+    )
+    if saved is not None:
+        return replace(saved, words_read=features.words_read)
     if env.observation.lower().startswith("rgb"):
-        return Features(mission_words=words, encodes_mission=encodes)
+        return features
+    if reads:
+        return replace(features, cell_table=_attributes(env.rules.kinds), grounds_mission=True)
     things = np.unique(
         np.concatenate(
             [
@@ -116,7 +130,24 @@ def fit_features(
     )
     things = cells.without_marks(things) if params.has_marks else things
     table = _cell_table(things, env.rules.kinds, with_agent=env.observation.lower() == "full")
-    return Features(_host(table), words, encodes_mission=encodes)
+    return replace(features, cell_table=_host(table))
+
+
+def _words_to_read(missions: NDArray[Any]) -> int | None:
+    """Training skips the padding of short missions. Where they are long, a sample may miss the longest."""
+    longest = int(np.count_nonzero(missions, axis=1).max())
+    return longest if longest <= MISSION_LENGTH else None
+
+
+def _attributes(kinds: Kinds) -> Any:
+    """One-hot objects, colours and states, the same for every task. The first columns are the objects'."""
+    objects, colors, states = np.unravel_index(
+        np.arange(kinds.num_objects * _CODES_PER_OBJECT), (kinds.num_objects, len(COLORS), 4)
+    )
+    # An image gives these the number of red.
+    has_color = ~np.isin(objects, (cells.UNSEEN, cells.EMPTY, cells.AGENT))
+    parts = np.eye(kinds.num_objects)[objects], np.eye(len(COLORS))[colors] * has_color[:, None]
+    return _host(np.hstack([*parts, np.eye(4)[states, 1:]]))
 
 
 def _cell_table(things: NDArray[Any], kinds: Kinds, with_agent: bool) -> NDArray[Any]:

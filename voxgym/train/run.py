@@ -143,8 +143,9 @@ class _Job:
     def _learn_together(self, batch: list[int], traces: Path | None, bar: tqdm[Any]) -> None:
         started, configs = time.monotonic(), [self.configs[index] for index in batch]
         earlier = [self.parts[index] for index in batch if self.parts[index].arrays]
-        may_encode = not earlier or earlier[0].has_encoder  # A run keeps its network.
-        trainer = Trainer(self.env, self.params, configs, self.seeds, traces, may_encode)
+        with self.folder.reading():
+            features = earlier[0].features(self.env) if earlier else None
+        trainer = Trainer(self.env, self.params, configs, self.seeds, traces, features)
         history: list[dict[str, Any]] = []
         if earlier:
             with self.folder.reading():

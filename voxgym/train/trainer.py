@@ -46,7 +46,7 @@ class Trainer:
 
     The configs may differ in their steps and their floats, such as the learning rate, but not in a setting
     that decides a shape. With `traces`, a folder, a later process need not trace the update again.
-    Long missions get a sequence encoder, unless `may_encode` is false.
+    A run that resumes gives the `features` that it saved, and so keeps its kind of network.
 
     Attributes:
         learner: all that training changes, with a leading axis of members. Assign one to resume from it.
@@ -59,7 +59,7 @@ class Trainer:
         config: ppo.Config | Sequence[ppo.Config],
         seeds: Sequence[int],
         traces: Path | None = None,
-        may_encode: bool = True,
+        features: Features | None = None,
     ) -> None:
         configs = [config] if isinstance(config, ppo.Config) else config
         if len(set(map(jax.tree.structure, configs))) != 1:
@@ -78,7 +78,7 @@ class Trainer:
         self._params, self._configs = jax.device_put(
             (params, stacked), NamedSharding(self._mesh, parallel.SHARED)
         )
-        first = _first_learner(env, params, config, seeds, may_encode)
+        first = _first_learner(env, params, config, seeds, features)
         self.learner = jax.tree.map(lambda leaf: np.concatenate([leaf] * len(configs)), first)
         # Keywords say all about a built-in task, but nothing tells when the code of a user's own has changed.
         if traces is not None and COMPILED not in (marks := fingerprint(env, params)):
@@ -146,7 +146,7 @@ def _begin(env: AnyEnvironment, params: Any, keys: Array, numbers: Array) -> Any
 
 
 def _first_learner(
-    env: AnyEnvironment, params: Any, config: ppo.Config, seeds: Sequence[int], may_encode: bool
+    env: AnyEnvironment, params: Any, config: ppo.Config, seeds: Sequence[int], saved: Features | None
 ) -> ppo.Learner:
     generators = [np.random.default_rng(seed) for seed in seeds]
     # One call starts the worlds that train, and a fixed sample that shows what the task's levels can hold.
@@ -160,7 +160,7 @@ def _first_learner(
     sampled_obs, sampled_states = jax.tree.map(lambda leaf: leaf[len(keys) :], started[2:])
     if config.curriculum == "accel" and isinstance(env, GridEnv):
         sampled_states = jax.device_get(curriculum.with_mutants(env.program, params, sampled_states))
-    features = fit_features(env, params, sampled_obs, sampled_states, may_encode)
+    features = fit_features(env, params, sampled_obs, sampled_states, saved)
     memories = np.zeros((len(keys), config.hidden * config.recurrent), np.float32)
     returns: Any = *np.zeros((3, len(keys)), np.float32), np.zeros(len(keys), bool)
     worlds = ppo.Worlds(numbers, chains, obs, states, memories, *returns)  # type: ignore[arg-type]

@@ -26,7 +26,7 @@ from voxgym.worlds.playable import WorldLike, open_world, with_folders_listed
 from voxgym.worlds.shipped import shipped_world
 from voxgym.worlds.task import INSTRUCTION
 
-_RULES = RULES | {INSTRUCTION: Follow()}
+RULES_OF_GOALS = RULES | {INSTRUCTION: Follow()}
 
 
 class GridWorld(GridEnv):
@@ -103,14 +103,15 @@ class GridWorld(GridEnv):
     def rules_for(self, state: GridState, params: GridParams) -> Rules:
         worlds = cast(WorldSet, params)
         if len(worlds.goals) == 1:
-            return _RULES[worlds.goals[0]]
-        return Mixed([_RULES[goal] for goal in worlds.goals], cast(WorldSetState, state).goal_index)
+            return RULES_OF_GOALS[worlds.goals[0]]
+        return Mixed([RULES_OF_GOALS[goal] for goal in worlds.goals], cast(WorldSetState, state).goal_index)
 
     def step_limit(self, state: GridState, params: GridParams) -> ArrayLike:
         return jnp.minimum(params.max_steps_in_episode, cast(WorldSetState, state).step_limit)
 
     def action_space(self, params: GridParams | None = None) -> spaces.Discrete:
-        return spaces.Discrete(_RULES[cast(WorldSet, self.params_or_default(params)).goals[0]].num_actions)
+        goals = cast(WorldSet, self.params_or_default(params)).goals
+        return spaces.Discrete(RULES_OF_GOALS[goals[0]].num_actions)
 
     def to_world(self, state: GridState, params: GridParams | None = None) -> EvoWorld:
         instructions = cast(WorldSet, self.params_or_default(params)).instructions
