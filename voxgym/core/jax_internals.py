@@ -5,6 +5,7 @@ every function here gives the plain answer, and the same programs run through JA
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -144,6 +145,17 @@ def as_one_kernel(function: Callable[..., Any]) -> Callable[..., Any]:
         return jax.tree.unflatten(structure, [first, *rest])
 
     return marked
+
+
+def compiled_for_short_calls(function: Callable[..., Any], *shapes: Any) -> Callable[..., Any]:
+    """A function with scatters and floats, compiled for the CPU as one kernel if XLA can do that.
+
+    From jax 0.12 such a kernel can hold a scatter, and what it cannot hold is an error, not an abort.
+    """
+    if _internals() is not None and jax.__version_info__ >= (0, 12):
+        with suppress(jax.errors.JaxRuntimeError):
+            return jax.jit(as_one_kernel(function)).lower(*shapes).compile()
+    return jax.jit(function).lower(*shapes).compile()
 
 
 def _count_scatters(jaxpr: Any) -> int:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from PIL import Image, ImageDraw
 
 from voxgym.core.arrays import Floats, Ints, take
-from voxgym.render.voxel_view import COLORS, EDGE, PLANE, SKY, Camera, following_camera, moving_voxels
+from voxgym.render.voxel_view import COLORS, PLANE, Camera, Style, following_camera, moving_voxels
 from voxgym.softbody import Motion, Scene
 from voxgym.softbody.constants import VOXEL
 from voxgym.softbody.slopes import OUTLINES
@@ -23,6 +23,7 @@ _LETTERS = np.array(list(".RSHV#C/"))
 _DOT = 0.15 * np.array([function(np.arange(12) * np.pi / 6) for function in (np.cos, np.sin)])
 _OVERSAMPLING = 2
 _LONGEST_SIDE = 2048
+_USUAL = Style()
 
 
 def draw_frame(
@@ -31,19 +32,20 @@ def draw_frame(
     action: ArrayLike,
     size: tuple[int, int] = FRAME_SIZE,
     camera: Camera | None = None,
+    style: Style = _USUAL,
 ) -> Picture:
     """One moment, `[height, width, 3]`. By default the camera follows the robot."""
     scene, motion, action = jax.device_get((scene, motion, action))
     camera = camera or following_camera(scene, motion)
-    reach = int(camera.height * max(size) / size[1] / 2) + 2
-    x, y = np.mgrid[-reach:reach, -reach:reach].reshape(2, -1) + camera.centre.astype(int)[:, None]
+    across, up = (int(side / 2) + 2 for side in camera.extent(size))
+    x, y = np.mgrid[-across:across, -up:up].reshape(2, -1) + camera.centre.astype(int)[:, None]
     types = cell_types(scene.terrain, x + motion.origin[0], y + motion.origin[1], motion.arrangement)
     corners, colors, present = moving_voxels(scene, motion, action)
     layers = [
         _cells(np.array([x, y])[:, types != 0], types[types != 0]),
         (corners[..., present], colors[present]),
     ]
-    return _paint(layers, camera, size, plane=-motion.origin[1])
+    return _paint(layers, camera, size, plane=-motion.origin[1], style=style)
 
 
 def draw_text(scene: Scene, motion: Motion, action: ArrayLike) -> str:
@@ -86,21 +88,27 @@ def _cells(positions: Ints, types: Ints) -> tuple[Floats, NDArray[np.float32]]:
 
 
 def _paint(
-    layers: Iterable[tuple[Floats, NDArray[np.float32]]], camera: Camera, size: tuple[int, int], plane: float
+    layers: Iterable[tuple[Floats, NDArray[np.float32]]],
+    camera: Camera,
+    size: tuple[int, int],
+    plane: float,
+    style: Style = _USUAL,
 ) -> Picture:
     width, height = (_OVERSAMPLING * side for side in size)
-    scale = height / camera.height
-    image = Image.new("RGB", (width, height), SKY)
+    scale = np.divide((width, height), camera.extent(size))
+    image = Image.new("RGB", (width, height), style.sky)
     pen = ImageDraw.Draw(image)
-    if (horizon := height / 2 - (plane - camera.centre[1]) * scale) < height:
+    if (horizon := height / 2 - (plane - camera.centre[1]) * scale[1]) < height:
         pen.rectangle((0, horizon, width, height), PLANE)
     for corners, colors in layers:
-        x, y = (corners - camera.centre[:, None, None]) * scale
+        x, y = (corners - camera.centre[:, None, None]) * scale[:, None, None]
         outlines = np.stack([width / 2 + x.T, height / 2 - y.T], axis=-1)
         in_view = (abs(x).min(axis=0) < width) & (abs(y).min(axis=0) < height)
         for outline, color in zip(
             outlines[in_view].tolist(), colors[in_view].astype(int).tolist(), strict=True
         ):
-            pen.polygon(outline, tuple(color))
-            pen.line([*outline, outline[0]], EDGE, max(1, round(scale / 24)))
+            if style.is_filled:
+                pen.polygon(outline, tuple(color))
+            if style.edge:
+                pen.line([*outline, outline[0]], style.edge, max(1, round(scale[1] / 24)))
     return np.array(image.reduce(_OVERSAMPLING))

@@ -26,6 +26,19 @@ class Camera(NamedTuple):
 
     centre: AnyArray  # [2]
     height: float
+    width: float | None = None  # by default, what keeps the voxels square
+
+    def extent(self, size: tuple[int, int]) -> tuple[float, float]:
+        """The width and height that it covers, in a picture of some width and height."""
+        return self.width or self.height * size[0] / size[1], self.height
+
+
+class Style(NamedTuple):
+    """How a picture that is drawn on the host looks."""
+
+    sky: tuple[int, int, int] = SKY
+    edge: tuple[int, int, int] | None = EDGE
+    is_filled: bool = True
 
 
 def following_camera(scene: Scene, motion: Motion) -> Camera:
@@ -42,10 +55,10 @@ def moving_voxels(scene: Scene, motion: Motion, action: AnyArray) -> tuple[AnyAr
     """Their `[2, 4, n]` corners in voxels, their `[n, 3]` colours, and whether the body has each."""
     xp, types = namespace(scene, motion, action), scene.body.types
     corners = take(motion.positions, take(scene.body.point_of_slot, scene.layout.outlines), axis=1) / VOXEL
-    controlled = xp.arange(len(types)) < len(scene.layout.spans[0].voxels)
-    counts = controlled * (1 * (types == H_ACT) + 1 * (types == V_ACT) + 2 * (types == CONTRACTILE))
+    counts = 1 * (types == H_ACT) + 1 * (types == V_ACT) + 2 * (types == CONTRACTILE)
     ends = xp.cumsum(counts)
-    stretch = xp.where(counts > 0, (take(action, ends - counts) + take(action, ends - 1)) / 2 - 1, 0)[:, None]
+    driven = (counts > 0) & (ends <= scene.body.num_actions)
+    stretch = xp.where(driven, (take(action, ends - counts) + take(action, ends - 1)) / 2 - 1, 0)[:, None]
     colors = take(COLORS, types)
     paler = colors + (255 - colors) * (0.7 * stretch / (MAX_ACTION - 1))
     darker = colors * (1 + 0.4 * stretch / (1 - MIN_ACTION))

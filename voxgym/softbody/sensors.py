@@ -143,18 +143,18 @@ def rest_shape_of(positions: Floats, padded_length: int = 0) -> RestShape:
     return shape._replace(orientation=_orientation(offsets, shape))
 
 
-def orientation_on_host(positions: Floats, at_start: Floats) -> float:
+def orientation_on_host(positions: Floats, rest: RestShape) -> float:
     """`Reading.orientation`, for the points of any object."""
-    return float(_orientation(_offsets_on_host(positions), rest_shape_of(at_start)))
+    return float(_orientation(_offsets_on_host(positions), rest))
 
 
 def _offsets_on_host(positions: Floats) -> Floats:
-    """Rounding decides much here, so the points are summed in the original's order."""
+    """Rounding decides much here, so the points are summed in the original's order, in groups of four."""
     count = positions.shape[1]
-    summed, grouped = positions[:, 0], 1 + (count - 1) // 4 * 4
-    for first, second, third, fourth in positions[:, 1:grouped].T.reshape(-1, 4, 2):
-        summed = summed + ((first + second) + (third + fourth))
-    offsets: Floats = positions - sum(positions[:, grouped:].T, summed)[:, None] / count
+    grouped = 1 + (count - 1) // 4 * 4
+    pairs = positions[:, 1:grouped:2] + positions[:, 2:grouped:2]
+    terms = np.hstack([positions[:, :1], pairs[:, ::2] + pairs[:, 1::2], positions[:, grouped:]])
+    offsets: Floats = positions - terms.cumsum(axis=1)[:, -1:] / count
     return offsets
 
 

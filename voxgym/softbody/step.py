@@ -80,7 +80,8 @@ def _tile(scene: Scene, motion: Motion) -> Tile:
 
 def goal_lengths(scene: Scene, action: AnyArray) -> AnyArray:
     """The length that each spring is drawn towards, for an action that is not clipped."""
-    xp, drivers = namespace(scene, action), scene.body.drivers
+    drivers = scene.body.drivers
+    xp = namespace(drivers, action)
     natural = scene.layout.natural_lengths.astype(scene.dtype)
     first, second = take(action, drivers)
     driven = xp.where(drivers[0] >= 0, (first + second) * (VOXEL / 2), natural[: len(first)])

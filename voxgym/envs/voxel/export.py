@@ -10,7 +10,6 @@ import numpy as np
 from voxgym.envs.voxel.robots import is_population, place_robots, robot_of
 from voxgym.envs.voxel.state import VoxelState
 from voxgym.softbody import Shape
-from voxgym.softbody.constants import BOTTOM, RIGHT
 from voxgym.worlds import EvoWorld, Task
 
 
@@ -29,12 +28,9 @@ def with_robot(
     if is_population(body):
         raise ValueError("a world holds one robot, and this env has a population; make it with one body")
     (robot,) = place_robots(body, connections, spawn, [])
-    cols = robot.types.shape[1]
-    rightwards, downwards = (np.flatnonzero(robot.linked[side]) for side in (RIGHT, BOTTOM))
-    links = np.hstack([[rightwards, rightwards + 1], [downwards, downwards + cols]])
     world, names = scenery.copy(), chain(["robot"], (f"robot_{number}" for number in count(2)))
     name = next(name for name in names if name not in world.objects)
-    world.add_from_array(name, robot.types, robot.x, robot.y, links)
+    world.add_from_array(name, robot.types, robot.x, robot.y, robot.connections)
     world.task = dataclasses.replace(task, robot=name)
     return world
 

@@ -52,6 +52,12 @@ class Shape(NamedTuple):
         return cls.of(obj.name, obj.get_structure(), obj.get_connections(), *obj.get_pos())
 
     @property
+    def connections(self) -> Ints:
+        """`[2, k]`, the links as `of` takes them."""
+        left, above = np.flatnonzero(self.linked[RIGHT]), np.flatnonzero(self.linked[BOTTOM])
+        return np.hstack([[left, left + 1], [above, above + self.types.shape[1]]])
+
+    @property
     def surface(self) -> Ints:
         """`[rows, cols]`, with bit k set where side k has no link."""
         bits: Ints = np.tensordot(1 << np.arange(4), ~self.linked, 1) * (self.types != 0)

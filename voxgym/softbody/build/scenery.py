@@ -97,9 +97,14 @@ def check_size(simulated: int, on_surface: int = 0) -> None:
         )
 
 
+def in_order(shapes: Sequence[Shape]) -> list[Shape]:
+    """Evolution Gym's order: the robots and then the rest, each sorted by name."""
+    return sorted(shapes, key=lambda shape: (not has_actuator(shape.types), shape.name))
+
+
 def split(shapes: Sequence[Shape], target: str | None) -> tuple[list[Piece], list[Ground]]:
     """Robots and the target are simulated whole. Of other objects, loose voxels and their anchors are."""
-    shapes = sorted(shapes, key=lambda shape: (not has_actuator(shape.types), shape.name))
+    shapes = in_order(shapes)
     whole = {shape.name for shape in shapes if shape.name == target or has_actuator(shape.types)}
     loose = [
         shape.types != 0 if shape.name in whole else np.isin(shape.types, (RIGID, SOFT)) for shape in shapes
