@@ -1,10 +1,11 @@
 """Records the terrains and traces of the real EvoGym that the tests compare with.
 
-Run `python tests/voxel/record_evogym_traces.py`. See `evogym_client.py` for how EvoGym is found.
+Run `python tests/voxel/record_evogym_traces.py`. See `evogym_client.py` for how EvoGym is found. One of
+the programs draws, for which EvoGym needs a display or `xvfb-run`.
 """
 
 import numpy as np
-from evogym_client import play_in_evogym
+from evogym_client import play_in_evogym, run_in_evogym
 from voxel_replay import DRAWS, OBSERVED_STEPS, ODD_WORLD, TRACES, replay, sample_bodies, terrain_digest
 
 import voxgym
@@ -85,3 +86,4 @@ def self_collisions():
 
 if __name__ == "__main__":
     record()
+    run_in_evogym("evogym_probes.py")

@@ -55,6 +55,7 @@ def test_format_version_3_still_opens():
     np.testing.assert_allclose(positions.mean(axis=1), [33.89343, 1.89017], atol=1e-4)
 
 
+@pytest.mark.slow
 def test_a_state_comes_back_to_the_last_bit_in_float64(tmp_path):
     with jax.enable_x64():
         env, params = voxgym.make("VoxelWorld-v0", world=[floor(), floor(12)], dtype="float64")

@@ -11,6 +11,7 @@ from voxgym.core import checks
 from voxgym.envs.base import AnyEnvironment, Environment
 from voxgym.envs.entry import Entry
 from voxgym.envs.gridworld.env import GridEnv
+from voxgym.envs.voxel.ids import EVOGYM_IDS
 from voxgym.registry import NAMESPACE, REGISTRY
 
 _BUILT_IN_IDS = frozenset(REGISTRY)
@@ -38,12 +39,21 @@ def register(env_id: str, task: type[AnyEnvironment], **keywords: Any) -> None:
 def register_with_gymnasium(env_id: str) -> None:
     is_gridworld = issubclass(REGISTRY[env_id].task, GridEnv)
     single = "gymnasium_gridworld:GridworldEnv" if is_gridworld else "gymnasium_env:SingleEnv"
-    name = f"{NAMESPACE}/{env_id}"
-    entries: dict[str, Any] = {
-        "entry_point": f"voxgym.adapters.{single}",
-        "vector_entry_point": "voxgym.adapters.gymnasium_vector:BatchedEnv",
-        "kwargs": {"env_id": env_id},
-    }
-    gymnasium.register(name, **entries)
+    register_entry_points(
+        f"{NAMESPACE}/{env_id}",
+        env_id,
+        entry_point=f"voxgym.adapters.{'evogym.tasks:TaskEnv' if _is_evogyms(env_id) else single}",
+        vector_entry_point="voxgym.adapters.gymnasium_vector:BatchedEnv",
+    )
+
+
+def register_entry_points(name: str, env_id: str, **entries: Any) -> None:
+    """Registers one of voxgym's ids with Gymnasium, under any name."""
+    gymnasium.register(name, kwargs={"env_id": env_id}, **entries)
     if limit := usual_limit(env_id):
-        gymnasium.registry[name] = SelfLimitedSpec(name, max_episode_steps=limit, **entries)
+        spec = SelfLimitedSpec(name, max_episode_steps=limit, kwargs={"env_id": env_id}, **entries)
+        gymnasium.registry[name] = spec
+
+
+def _is_evogyms(env_id: str) -> bool:
+    return env_id in _BUILT_IN_IDS and REGISTRY[env_id] in EVOGYM_IDS.values()
