@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from voxgym.designer.server import listen
 
-_SCREEN_POINT = """async ([x, y]) => {
+SCREEN_POINT = """async ([x, y]) => {
     const { camera } = await import("./board.js");
     await new Promise(requestAnimationFrame);
     const { left, top } = camera.canvas.getBoundingClientRect();
@@ -26,8 +26,9 @@ class Server:
         self._file, self._checkpoint, self.port = file, checkpoint, 0
         self.start()
 
-    def start(self):
-        self._server = listen(self._file, self.port, self._checkpoint)
+    def start(self, port=None, file=None):
+        self._file = file or self._file
+        self._server = listen(self._file, self.port if port is None else port, self._checkpoint)
         self.port = self._server.port
         self._thread = threading.Thread(target=self._server.serve_forever, args=[0.01])
         self._thread.start()
@@ -68,8 +69,25 @@ class User:
     def select(self, name):
         self.page.locator(".list .name").get_by_text(name, exact=True).click()
 
+    def names(self):
+        return self.page.locator(".list .name")
+
+    def targets(self):
+        return self.page.locator(".list button:has(.tag) .name")
+
+    def new_tab(self):
+        return User(self.page.context.new_page(), self.server)
+
+    def reload(self):
+        self.page.reload()
+        expect(self.verdict).to_be_visible()
+
+    def sees(self, cell):
+        (x, y), box = self.screen_point(cell), self.page.locator("#board").bounding_box()
+        return 0 < x - box["x"] < box["width"] and 0 < y - box["y"] < box["height"]
+
     def screen_point(self, cell):
-        return self.page.evaluate(_SCREEN_POINT, list(cell))
+        return self.page.evaluate(SCREEN_POINT, list(cell))
 
     def drag(self, *cells, button="left"):
         first, *rest = map(self.screen_point, cells)

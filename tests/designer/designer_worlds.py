@@ -3,6 +3,8 @@
 import json
 from pathlib import Path
 
+from voxgym import EvoWorld
+
 
 def part(types, neighbors=None, **keys):
     """An object's record, from its types by index. By default it has no links."""
@@ -19,6 +21,11 @@ def write(name, data, encoding="utf-8"):
     return name
 
 
+def write_map(name, text, legend=None, **task):
+    EvoWorld.from_ascii(text, legend, task or None).to_json(name)
+    return name
+
+
 def cells(data, name):
     """An object's types by `(x, y)`."""
     record = data["objects"][name]
@@ -30,13 +37,13 @@ FLOOR = part(dict.fromkeys(range(4), 5), {0: [1], 1: [0, 2], 2: [1, 3], 3: [2]})
 PAIR = part({5: 3, 6: 6}, {5: [6], 6: [5]})
 TOO_SHORT = world(4, 1, {"floor": FLOOR, "robot": PAIR}, start_height=1)
 
-# Each is as the designer writes it, with sorted lists and links stated both ways.
+# Each is as the designer writes it, with sorted lists, links stated both ways, and objects in EvoGym's order.
 ODD_WORLDS = {
     "sparse": world(4, 30, {"floor": FLOOR, "robot": PAIR}),
     "cut": world(4, 3, {"robot": part({5: 3, 6: 4, 9: 2, 10: 1}, {5: [9], 6: [10], 9: [5, 10], 10: [6, 9]})}),
     "distant-links": world(4, 3, {"robot": part({3: 3, 4: 2, 9: 1}, {3: [4, 9], 4: [3, 4], 9: [3]})}),
     "pieces": world(4, 3, {"robot": PAIR, "floor": FLOOR, "crates": part({8: 1, 11: 2})}),
-    "nested": world(3, 2, {"robot": part({4: 4}), "cup": part(dict.fromkeys((0, 1, 2, 3, 5), 5))}),
+    "nested": world(3, 2, {"cup": part(dict.fromkeys((0, 1, 2, 3, 5), 5)), "robot": part({4: 4})}),
     "slopes": world(24, 1, {"ramps": part({index: 7 + index for index in range(24)})}),
     "names": world(4, 1, {name: part({at: 2}) for at, name in enumerate(["9", "1", "__proto__", "é 😀"])}),
     "annotated": world(

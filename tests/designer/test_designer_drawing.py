@@ -57,7 +57,7 @@ def test_the_canvas_is_y_up_and_follows_zoom_and_pan(voxels):
     assert voxels.screen_point((1, 0))[0] - moved < right - left
     voxels.drag((2, 3))
     assert cells(voxels.export(), "robot") == {(2, 3): RIGID}
-    voxels.press("0")
+    voxels.press("Control+z", "0")
     assert voxels.screen_point((0, 0)) == [left, bottom]
 
 
@@ -68,7 +68,7 @@ def test_objects_move_mirror_and_duplicate_with_their_links_and_slopes(design):
     user.drag((0.45, 0))
     user.press("v")
     user.drag((0, 0), (1, 1))
-    user.press("ArrowUp", "ArrowUp")
+    user.press("ArrowUp")
     with user.page.expect_response("**/mirror"):
         user.press("m")
     user.type("Name", "hook")

@@ -72,7 +72,7 @@ def test_save_asks_before_it_replaces_another_program_s_change(user):
     assert on_disk() == ODD_WORLDS["sparse"]
     user.click("Overwrite it")
     expect(user.notice).to_have_text("Saved mine.json.")
-    assert list(cells(on_disk(), "object")) == [(3, 1)]
+    assert (3, 1) in cells(on_disk(), "robot")
 
     write("mine.json", ODD_WORLDS["cut"])
     user.page.reload()
@@ -93,15 +93,17 @@ def test_a_drawing_outlasts_a_reload_the_server_and_the_tab(user):
     user.page.close()
 
     data = User(context.new_page(), user.server).export()
-    assert [list(cells(data, name)) for name in ("object", "object_2")] == [[(3, 1)], [(0, 1)]]
+    assert list(cells(data, "robot")) == [(0, 1), (1, 1), (2, 1), (3, 1)]
     assert data["seed"] == ODD_WORLDS["annotated"]["seed"]
     assert on_disk() == ODD_WORLDS["annotated"]
 
 
 def test_two_tabs_of_one_file_keep_each_other_s_work(user):
-    other = User(user.page.context.new_page(), user.server)
+    other = user.new_tab()
+    other.press("n")
     other.drag((3, 1))
-    expect(user.page.locator(".list .name")).to_have_count(3)
+    expect(user.names()).to_have_count(3)
+    user.press("n")
     user.drag((0, 1))
     other.page.reload()
     assert list(other.export()["objects"]) == ["floor", "robot", "object", "object_2"]

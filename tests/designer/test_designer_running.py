@@ -1,14 +1,18 @@
 """From a sketch to a running environment, in a real browser."""
 
+import shlex
 import shutil
 from pathlib import Path
 
 import gymnasium
 import numpy as np
 import pytest
+from click.testing import CliRunner
+from designer_worlds import FLOOR, PAIR, world, write, write_map
 from playwright.sync_api import expect
 
 from voxgym import EvoWorld
+from voxgym.cli import main
 from voxgym.envs.voxel.gait import Wave
 from voxgym.softbody.constants import VOXEL
 
@@ -102,3 +106,37 @@ def test_a_checkpoint_plays_or_is_refused_with_the_reason(design):
     expect(user.verdict).to_contain_text("Won at step 6")
     user.click("Keyboard")
     expect(user.field("Step")).to_have_text("0 of 12")
+
+
+@pytest.mark.slow
+def test_the_train_line_runs_again_after_an_edit_and_its_agent_plays_in_the_page(design):
+    user = design(write_map("room.json", ">..\n..G", max_steps=8), checkpoint="runs/room-seed0-2")
+
+    def train():
+        _, *arguments = shlex.split(user.field("Train").inner_text())
+        result = CliRunner().invoke(main, [*arguments, "--steps", "100000"])
+        assert result.exit_code == 0, result.output
+        return result.output
+
+    train()
+    user.click("Lava")
+    user.drag((1, 1))
+    user.click("Save")
+    expect(user.notice).to_have_text("Saved room.json.")
+    train()
+    assert "already finished" in train()
+    assert sorted(path.name for path in Path("runs").iterdir()) == ["room-seed0", "room-seed0-2"]
+
+    def wins():
+        user.click("Run")
+        expect(user.verdict).to_contain_text("at step")
+        return "Won" in user.verdict.inner_text()
+
+    # The agent samples its actions. Random ones would win about one episode in a hundred.
+    assert any(wins() for _ in range(3))
+    assert user.page.locator("#left .segments").evaluate("row => row.scrollWidth <= row.clientWidth")
+
+    user.import_file(write("robot.json", world(4, 2, {"floor": FLOOR, "robot": PAIR})))
+    user.click("Run")
+    expect(user.verdict).to_contain_text("it was trained on a gridworld, and this is a voxel task")
+    assert user.page.locator("#left .segments").evaluate("row => row.scrollWidth <= row.clientWidth")

@@ -1,6 +1,7 @@
 """The server's guards and answers, with no browser."""
 
 import json
+import mimetypes
 import shlex
 import socket
 import subprocess
@@ -14,7 +15,7 @@ from designer_worlds import FLOOR, ODD_WORLDS, PAIR, TOO_SHORT, part, world, wri
 
 import voxgym
 from voxgym.cli import main
-from voxgym.designer import drawings, server
+from voxgym.designer import drawings, ports, server
 from voxgym.designer.opened_file import OpenedFile
 from voxgym.designer.usage import usage
 from voxgym.envs.voxel.ids import VOXEL_IDS
@@ -70,8 +71,33 @@ def test_a_link_can_read_nothing_but_the_page(client):
 @pytest.mark.parametrize("opened", [None, "other.json"])
 def test_only_the_opened_file_is_written(opened):
     client = server.create_app(opened and OpenedFile(opened)).test_client()
-    assert "not started with" in client.post("/api/save", json=saving()).json["error"]
+    for route in ("save", "open"):
+        assert "not started with" in client.post(f"/api/{route}", json=saving()).json["error"]
     assert not list(Path().iterdir())
+
+
+def test_the_page_s_types_do_not_depend_on_the_system(client, monkeypatch):
+    mimetypes.init()
+    for suffix in (".js", ".css"):
+        monkeypatch.setitem(mimetypes.types_map, suffix, "text/plain")
+    assert mimetypes.guess_type("main.js")[0] == "text/plain"
+    for name, kind in (("panels/page.js", "text/javascript"), ("style.css", "text/css")):
+        with client.get(f"/{name}") as reply:
+            assert reply.mimetype == kind
+
+
+def test_the_designer_imports_no_command():
+    sources = Path(server.__file__).parent.glob("*.py")
+    assert [source.name for source in sources if "voxgym.commands" in source.read_text()] == []
+
+
+def test_port_0_is_the_same_for_a_file_while_that_is_free():
+    subject = str(Path().absolute())
+    with ports.bind(0, subject) as first, ports.bind(0, subject) as second:
+        address = first.getsockname()
+        assert second.getsockname() != address
+    with ports.bind(0, subject) as again:
+        assert again.getsockname() == address
 
 
 def test_a_world_that_would_not_load_is_not_saved(client):
@@ -118,7 +144,7 @@ def test_a_malformed_object_gets_a_reason(client, changes, cause):
         ("key", {"entity": {"kind": "agent"}}, "exactly one", [[0, 0], [2, 0]]),
         ("key", {"entity": {"kind": "key", "region": [3, 0, 4, 0]}}, "too few free cells", [[2, 0]]),
         ("key", {"entity": {"kind": "lava"}}, "task.target", [[2, 0]]),
-        ("agent", {"cells": []}, "no agent", []),
+        ("agent", {"entity": None}, "no agent", []),
     ],
 )
 def test_a_fault_comes_with_the_cells_concerned(client, name, changes, message, cells):
@@ -164,7 +190,8 @@ def test_the_shown_lines_quote_the_file_s_name(name):
 def test_each_voxel_id_opens_with_a_robot_that_can_run(client):
     for name in VOXEL_IDS:
         drawing = client.post("/api/starter", json={"name": name}).json["drawing"]
-        assert client.post("/api/verdict", json={"drawing": drawing}).json["status"] == "runs", name
+        verdict = client.post("/api/verdict", json={"drawing": drawing}).json
+        assert (verdict["status"], verdict["warnings"]) == ("runs", []), name
 
 
 @pytest.mark.parametrize(
@@ -181,6 +208,7 @@ def test_a_valid_world_that_cannot_run_says_why_and_where(client, objects, messa
     verdict = client.post("/api/verdict", json={"drawing": drawing}).json
     assert (verdict["status"], verdict["cells"]) == ("cannot run", cells)
     assert message in verdict["message"]
+    assert "=" not in verdict["message"], "the page has no keywords to pass"
     assert message in client.post("/api/run", json={"drawing": drawing, "trained": False}).json["error"]
 
 
@@ -191,7 +219,7 @@ def test_the_command_serves_its_file_on_loopback():
         try:
             address = next(word for word in process.stdout.readline().split() if word.startswith("http"))
             direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-            with direct.open(f"{address}api/open", data=b"") as reply:
+            with direct.open(f"{address}api/open", data=json.dumps(saving()).encode()) as reply:
                 assert json.load(reply)["drawing"]["height"] == 30
         finally:
             process.terminate()
@@ -200,19 +228,19 @@ def test_the_command_serves_its_file_on_loopback():
     listening.server_close()
 
 
-def test_the_command_refuses_a_bad_file_and_a_taken_port():
+def test_the_command_refuses_a_map_and_a_taken_port():
     write("clash.json", world(4, 2, {"a": FLOOR, "b": FLOOR}))
     Path("map.txt").write_text(">.G")
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = str(taken.getsockname()[1])
-        for file, cause in (("clash.json", "overlap"), ("map.txt", "import it"), ("new.json", "--port")):
+        for file, cause in (("map.txt", "import it"), ("clash.json", "--port"), ("new.json", "--port")):
             result = CliRunner().invoke(main, ["design", file, "--port", port, "--no-browser"])
             assert (result.exit_code, cause in result.output) == (1, True)
 
 
 def test_a_short_height_opens_imports_and_can_run(client):
     write("mine.json", TOO_SHORT)
-    drawing = client.post("/api/open").json["drawing"]
+    drawing = client.post("/api/open", json=saving()).json["drawing"]
     assert drawing == client.post("/api/import", json=TOO_SHORT).json["drawing"]
     assert (drawing["height"], drawing["extras"]) == (2, {"start_height": 1})
     assert client.post("/api/verdict", json={"drawing": drawing}).json["status"] == "runs"
@@ -226,7 +254,7 @@ def test_misspelt_keys_are_treated_as_the_package_treats_them(client):
     me, key = part({0: 1}, Entity={"Kind": "agent"}), part({1: 1}, entity={"kind": "key", "colour": "red"})
     data = world(2, 1, {"me": me, "key": key}, Task={"maxSteps": 9})
     write("mine.json", data)
-    drawing = client.post("/api/open").json["drawing"]
+    drawing = client.post("/api/open", json=saving()).json["drawing"]
     assert drawing == client.post("/api/import", json=data).json["drawing"]
     assert (drawing["task"], drawing["extras"]) == ({"max_steps": 9}, {})
     assert [obj["entity"] for obj in drawing["objects"]] == [
@@ -235,5 +263,5 @@ def test_misspelt_keys_are_treated_as_the_package_treats_them(client):
     ]
     data["Task"] = {"max_step": 9}
     write("mine.json", data)
-    for route in ("open", "import"):
-        assert "did you mean 'max_steps'" in client.post(f"/api/{route}", json=data).json["error"]
+    assert "did you mean 'max_steps'" in client.post("/api/import", json=data).json["error"]
+    assert "did you mean 'max_steps'" in client.post("/api/open", json=saving()).json["fault"]

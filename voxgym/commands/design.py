@@ -19,11 +19,12 @@ def design(file: str | None, port: int, no_browser: bool, policy: str | None) ->
     """Draw, check and run worlds in the browser. Save writes FILE, which need not exist yet."""
     # Imported here, so that other commands start without Flask.
     from voxgym.designer.opened_file import OpenedFile
-    from voxgym.designer.server import HOST, listen
+    from voxgym.designer.ports import HOST
+    from voxgym.designer.server import listen
 
     opened = None if file is None else OpenedFile(file)
     if opened:
-        opened.load()
+        opened.refuse_a_map()
     try:
         server = listen(opened, port, policy)
     except OSError as error:

@@ -63,6 +63,8 @@ def train(
     from voxgym.commands import settings
     from voxgym.train import checkpoints, reports, run
     from voxgym.train.defaults import default_config
+    from voxgym.train.folder import folder_for
+    from voxgym.train.identity import fingerprint
     from voxgym.train.settings import split_settings
 
     flags = {"steps": steps, "num_envs": envs, "recurrent": recurrent, "curriculum": curriculum}
@@ -72,10 +74,11 @@ def train(
     combinations = settings.crossed(choices, seeds)
     named = [name for name, values in choices.items() if name not in flags or len(values) > 1]
     named += [] if "curriculum" in named else choices.get("curriculum", [])
-    out, numbers = out or default_folder(target, seed, named), range(seed, seed + seeds)
+    numbers = range(seed, seed + seeds)
 
     env_id, keywords = resolve(target, options)
     env, params = registry.make(env_id, **keywords)
+    out = out or folder_for(default_folder(target, seed, named), fingerprint(env, params))
     kept = checkpoints.earlier_defaults(out, env)
     configs = [default_config(env, params, **kept | chosen) for chosen in combinations]
     scores = run.train(env, params, configs, numbers, out, traces_folder(), tensorboard=tensorboard, mp4=mp4)

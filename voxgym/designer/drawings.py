@@ -6,11 +6,13 @@ as `[x, y, x, y]`: `cuts` are adjacent cells with no link, and `bridges` are lin
 """
 
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
-from voxgym.worlds import Entity, EvoWorld, WorldObject, fields
+from voxgym.designer.evogym_order import evogym_order
+from voxgym.worlds import Entity, EvoWorld, WorldError, WorldObject, fields
 from voxgym.worlds.cells import MAX_CELL_TYPE
 from voxgym.worlds.entity import WALL
 from voxgym.worlds.limits import MAX_SIDE
@@ -34,19 +36,23 @@ def to_drawing(world: EvoWorld) -> Drawing:
 
 
 def draw_object(obj: WorldObject) -> Drawing:
-    adjacent = adjacent_links(obj.positions)
     return {
         "name": obj.name,
         "cells": np.column_stack([obj.positions, obj.types]).tolist(),
-        "cuts": obj.positions[_without(adjacent, obj.links)].reshape(-1, 4).tolist(),
-        "bridges": obj.positions[_without(obj.links, adjacent)].reshape(-1, 4).tolist(),
+        "cuts": obj.positions[cut_links(obj)].reshape(-1, 4).tolist(),
+        "bridges": obj.positions[_without(obj.links, adjacent_links(obj.positions))].reshape(-1, 4).tolist(),
         "entity": None if obj.entity is None else obj.entity.to_dict(),
         "extras": obj.extras,
     }
 
 
+def cut_links(obj: WorldObject) -> Ints:
+    """The pairs of rows of `obj.positions` that are adjacent but not linked."""
+    return _without(adjacent_links(obj.positions), obj.links)
+
+
 def to_world(value: Any) -> EvoWorld:
-    """The world that a drawing shows, less any object that has no cells yet.
+    """The world that a drawing shows. A voxel world's objects are put in an order that EvoGym accepts.
 
     Raises:
         ValueError: if it breaks a rule of its family.
@@ -55,8 +61,14 @@ def to_world(value: Any) -> EvoWorld:
     family = fields.word(drawing["family"], "family", (GRIDWORLD, VOXEL))
     world = EvoWorld()
     world.resize(drawing["width"], drawing["height"])
-    for obj in filled_objects(drawing):
-        world.add_object(read_object(obj, family))
+    if not isinstance(drawing["objects"], list):
+        raise fields.refusal("objects", "a list", drawing["objects"])
+    objects = [read_object(obj, family) for obj in drawing["objects"]]
+    if family == VOXEL:
+        with suppress(WorldError):  # The verdict says that there is none.
+            objects = evogym_order(objects)
+    for obj in objects:
+        world.add_object(obj)
     world.task = drawing.get("task")
     world.metadata = fields.json_copy(drawing.get("metadata"), "metadata")
     world.extras = _extras(drawing)
@@ -68,17 +80,10 @@ def to_world(value: Any) -> EvoWorld:
     return world
 
 
-def filled_objects(drawing: Drawing) -> list[Drawing]:
-    if not isinstance(drawing["objects"], list):
-        raise fields.refusal("objects", "a list", drawing["objects"])
-    objects = [fields.record(obj, "each object", ("name", "cells")) for obj in drawing["objects"]]
-    return [obj for obj in objects if obj["cells"]]
-
-
 def read_object(value: Any, family: str) -> WorldObject:
     drawn = fields.record(value, "the object", ("name", "cells"))
     with fields.located(fields.object_label(drawn["name"])):
-        cells = cells_of(drawn)
+        cells = _table(drawn["cells"], "cells", columns=3)
         positions, types = cells[:, :2], cells[:, 2]
         entity = None if drawn.get("entity") is None else Entity.of(drawn["entity"])
         if family == GRIDWORLD:
@@ -90,10 +95,6 @@ def read_object(value: Any, family: str) -> WorldObject:
         cuts, bridges = (_links(drawn.get(key, []), key, rows) for key in ("cuts", "bridges"))
         links = np.concatenate([_without(adjacent_links(positions), cuts), bridges])
         return WorldObject(drawn["name"], positions, types, links, entity, _extras(drawn))
-
-
-def cells_of(drawn: Drawing) -> Ints:
-    return _table(drawn["cells"], "cells", columns=3)
 
 
 def _extras(record: Drawing) -> dict[str, Any]:

@@ -1,62 +1,70 @@
 """What is wrong with a drawing, and where. The rules and their messages are the package's own."""
 
-from collections import Counter
+from collections.abc import Iterator
 from typing import Any
 
-from voxgym.designer.drawings import Drawing, cells_of, filled_objects, to_world
+import numpy as np
+
+from voxgym.core.errors import WorldError, one_line
+from voxgym.designer.drawings import cut_links
+from voxgym.designer.evogym_order import evogym_order
 from voxgym.envs.gridworld.solver import DEFAULT_EFFORT
 from voxgym.envs.gridworld.solver.survey import solvability
-from voxgym.envs.voxel.user_world import VoxelWorld
-from voxgym.softbody import has_actuator
-from voxgym.worlds import CONTRACTILE, EvoWorld, Task, fields
+from voxgym.envs.voxel.robots import robot_of
+from voxgym.envs.voxel.user_world import GOALS, VoxelWorld
+from voxgym.softbody.bodies import is_connected
+from voxgym.worlds import FIXED, EvoWorld, Task, fields
+from voxgym.worlds.faults import fault
 
 # A verdict is asked for after every stroke.
 _SOLVER_EFFORT = DEFAULT_EFFORT // 5
 
 
-def broken_rule(drawing: Drawing) -> dict[str, Any] | None:
-    """The first rule of the format that the drawing breaks, with the cells concerned."""
-    try:
-        to_world(drawing)
-    except ValueError as error:
-        named = [
-            obj for obj in filled_objects(drawing) if _names(str(error), obj["name"], drawing.get("task"))
-        ]
-        counts = Counter((x, y) for obj in named for x, y, _ in cells_of(obj).tolist())
-        shared = [cell for cell, count in counts.items() if count > 1]
-        return {"message": str(error), "cells": shared or list(counts)}
-    return None
+def described(error: Exception) -> dict[str, Any]:
+    """An error as the page shows it: its message, and the cells to mark."""
+    if isinstance(error, WorldError):
+        return {"message": error.problem, "cells": error.cells}
+    return {"message": one_line(error), "cells": []}
 
 
 def verdict(world: EvoWorld) -> dict[str, Any]:
     """Whether a gridworld can be won, or a voxel world can run. A valid file need do neither."""
     if world.is_gridworld:
         status, message = solvability(world, _SOLVER_EFFORT)
-        return {"status": status, "message": message, "cells": []}
+        return {"status": status, "message": message, "cells": [], "warnings": []}
+    warnings = list(map(described, _evogym_faults(world)))
     try:
         VoxelWorld(world=world).compile_world()
     except ValueError as error:
-        return {"status": "cannot run", "message": str(error), "cells": _refused_voxels(str(error), world)}
-    return {"status": "runs", "message": "ready to run", "cells": []}
+        return {"status": "cannot run", **described(error), "warnings": warnings}
+    if doubt := next(_doubts(world), None):
+        return {"status": "doubtful", **described(doubt), "warnings": warnings}
+    return {"status": "runs", "message": "ready to run", "cells": [], "warnings": warnings}
 
 
-def _names(message: str, name: str, task: Any) -> bool:
-    if fields.object_label(name) in message:
-        return True
-    # An error in the task names a field, and the field names the objects.
-    return any(
-        f"task.{key}" in message and (name in value if isinstance(value, list) else name == value)
-        for key, value in fields.record(task or {}, "task").items()
-    )
+def _doubts(world: EvoWorld) -> Iterator[WorldError]:
+    """What a voxel world that runs will hardly be meant to do."""
+    task, robot = world.task or Task(), robot_of(world)
+    movers = {} if robot is None else {"robot": robot}
+    if task.target is not None and GOALS[task.goal or "walk"].target is not None:
+        movers["target"] = world.objects[task.target]
+    for role, obj in movers.items():
+        if (fixed := obj.types == FIXED).any():
+            problem = f"the {role}, {fields.shown(obj.name)}, has fixed cells, so it stays in place"
+            yield WorldError(problem, [obj.name], obj.positions[fixed])
+    if robot is not None and len(cuts := cut_links(robot)):
+        problem = "the robot may fold into itself where a link is cut, which ends the episode"
+        yield WorldError(problem, [robot.name], robot.positions[np.unique(cuts)])
 
 
-def _refused_voxels(message: str, world: EvoWorld) -> list[list[int]]:
-    objects, robot = world.objects.values(), (world.task or Task()).robot
-    if "has slopes" in message:
-        places = [obj.positions[obj.types > CONTRACTILE] for obj in objects]
-    elif message.startswith(("the body", "connections", "the robot", "the world has several robots")):
-        robots = [obj for obj in objects if (has_actuator(obj.types) if robot is None else obj.name == robot)]
-        places = [obj.positions for obj in robots]
-    else:
-        places = []
-    return [cell for positions in places for cell in positions.tolist()]
+def _evogym_faults(world: EvoWorld) -> Iterator[WorldError]:
+    """Why EvoGym would not open the file as it is drawn."""
+    try:
+        evogym_order(list(world.objects.values()))
+    except WorldError as error:
+        yield error
+    for obj in world.objects.values():
+        if not is_connected(obj.get_structure(), obj.get_connections()):
+            label = fields.object_label(obj.name)
+            yield fault(f"EvoGym would drop {label}, which is in several pieces; Split parts them", obj)
+            return

@@ -1,28 +1,29 @@
 """The designer's server. It listens on loopback, and answers only its own page."""
 
 import logging
-import socket
 from collections import deque
 from collections.abc import Mapping
 from http import HTTPStatus
+from pathlib import Path
 from typing import Any
 
-from flask import Flask, Response, abort, request
+from flask import Flask, Response, abort, request, send_from_directory
 from flask.json.provider import DefaultJSONProvider
 from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 from werkzeug.serving import BaseWSGIServer, make_server
 
 from voxgym.core import checks
-from voxgym.core.errors import USER_ERRORS, one_line
+from voxgym.core.errors import USER_ERRORS
 from voxgym.designer import drawings, problems, starters
 from voxgym.designer.opened_file import ChangedOnDisk, OpenedFile
+from voxgym.designer.ports import HOST, bind
+from voxgym.designer.readings import reading
 from voxgym.designer.runs import Run
 from voxgym.designer.usage import EXPORT_NAME, usage
 from voxgym.designer.vocabulary import vocabulary
 from voxgym.worlds import fields, files
 from voxgym.worlds.playable import parse_world
 
-HOST = "127.0.0.1"
 MAX_REQUEST_BYTES = 32 * 2**20
 
 _KEPT_RUNS = 8
@@ -31,6 +32,8 @@ _HEADERS = {
     "Cross-Origin-Resource-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
 }
+# Stated here, since Windows takes them from its registry, where `.js` is often plain text.
+_MEDIA_TYPES = {".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 
 Reply = Mapping[str, Any]
 
@@ -43,12 +46,12 @@ def listen(file: OpenedFile | None, port: int, checkpoint: str | None = None) ->
     """Binds the port, where 0 picks a free one. `serve_forever` then answers requests."""
     logging.getLogger("werkzeug").setLevel(logging.WARNING)
     # Bound here, since Werkzeug would exit the process if the port were taken.
-    with socket.create_server((HOST, port)) as bound:
+    with bind(port, str(file.path) if file else "") as bound:
         return make_server(HOST, port, create_app(file, checkpoint), threaded=True, fd=bound.fileno())
 
 
 def create_app(file: OpenedFile | None, checkpoint: str | None = None) -> Flask:
-    app = Flask(__name__, static_url_path="")
+    app = Flask(__name__, static_folder=None)
     app.json = _Json(app)
     app.config.update(TRUSTED_HOSTS=[HOST, "localhost"], MAX_CONTENT_LENGTH=MAX_REQUEST_BYTES)
     _add_guards(app)
@@ -77,7 +80,7 @@ def _add_guards(app: Flask) -> None:
         return {"error": message}, error.code or HTTPStatus.BAD_REQUEST
 
     def explain_fault(error: Exception) -> tuple[Reply, int]:
-        return {"error": one_line(error)}, HTTPStatus.UNPROCESSABLE_ENTITY
+        return {"error": problems.described(error)["message"]}, HTTPStatus.UNPROCESSABLE_ENTITY
 
     for kind in USER_ERRORS:
         app.register_error_handler(kind, explain_fault)
@@ -85,8 +88,14 @@ def _add_guards(app: Flask) -> None:
 
 def _add_file_routes(app: Flask, file: OpenedFile | None, checkpoint: str | None) -> None:
     @app.get("/")
-    def page() -> Response:
-        return app.send_static_file("index.html")
+    @app.get("/<path:name>")
+    def page(name: str = "index.html") -> Response:
+        return send_from_directory("static", name, mimetype=_MEDIA_TYPES.get(Path(name).suffix))
+
+    def check_path(body: Reply) -> None:
+        # A page can outlive its server, and the next one on this port may have another file.
+        if body["path"] != (file and str(file.path)):
+            raise ValueError("the server was not started with this page's file; use Export")
 
     @app.post("/api/session")
     def session() -> Reply:
@@ -101,19 +110,21 @@ def _add_file_routes(app: Flask, file: OpenedFile | None, checkpoint: str | None
 
     @app.post("/api/open")
     def open_file() -> Reply:
-        # The version is read first, so that a change in between shows as a conflict and is not lost.
-        version, world = (file.version(), file.load()) if file else (None, None)
-        return {
-            "version": version,
-            "drawing": drawings.to_drawing(world or starters.starter(starters.FIRST_SIGHT)),
-        }
+        check_path(_body("path"))
+        try:
+            # The version is read first, so that a change in between shows as a conflict and is not lost.
+            version, world, fault = (file.version(), file.load(), None) if file else (None, None, None)
+        except USER_ERRORS as error:
+            version, world, fault = None, None, problems.described(error)["message"]
+        drawing = drawings.to_drawing(world or starters.starter(starters.FIRST_SIGHT))
+        return {"version": version, "drawing": drawing, "fault": fault}
 
     @app.post("/api/save")
     def save() -> Reply | tuple[Reply, int]:
         body = _body("drawing", "path", "version")
-        # A page can outlive its server, and the next one on this port may have another file.
-        if file is None or body["path"] != str(file.path):
-            raise ValueError("the server was not started with this page's file; use Export")
+        check_path(body)
+        if file is None:
+            raise ValueError("the server was not started with a file; use Export")
         try:
             return {"version": file.save(drawings.to_world(body["drawing"]), replacing=body["version"])}
         except ChangedOnDisk as error:
@@ -143,7 +154,11 @@ def _add_drawing_routes(app: Flask) -> None:
     @app.post("/api/check")
     def check() -> Reply:
         drawing = fields.record(_body("drawing")["drawing"], "the drawing", ("objects",))
-        return {"problem": problems.broken_rule(drawing)}
+        try:
+            world, problem = drawings.to_world(drawing), None
+        except ValueError as error:
+            world, problem = None, problems.described(error)
+        return {"problem": problem, "reading": reading(drawing, world)}
 
     @app.post("/api/verdict")
     def verdict() -> Reply:

@@ -1,9 +1,12 @@
 """Worlds to start drawing from."""
 
+import dataclasses
+
 import jax
 
 from voxgym import registry
 from voxgym.designer.drawings import GRIDWORLD, VOXEL
+from voxgym.envs.gridworld.compiler import default_mission
 from voxgym.envs.gridworld.env import GridEnv
 from voxgym.envs.voxel.env import VoxelEnv
 from voxgym.worlds import FIXED, EvoWorld, Task
@@ -30,10 +33,17 @@ def starter(name: str) -> EvoWorld:
     else:
         env, params = registry.make(name)
         if isinstance(env, GridEnv):
-            return env.to_world(env.reset(jax.random.key(0), params)[1], params)
+            return _without_implied_mission(env.to_world(env.reset(jax.random.key(0), params)[1], params))
         if not isinstance(env, VoxelEnv):
             raise ValueError(f"{name} is neither a gridworld nor a voxel world")
         world = env.world_of(0, params)
     if not world.is_gridworld:
         world.resize(world.grid_width, world.grid_height + _HEADROOM)
+    return world
+
+
+def _without_implied_mission(world: EvoWorld) -> EvoWorld:
+    """A mission that is left out follows the target through every edit."""
+    if world.task is not None and world.task.mission == default_mission(world):
+        world.task = dataclasses.replace(world.task, mission=None)
     return world

@@ -7,6 +7,7 @@ import json
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
@@ -89,6 +90,15 @@ class RunFolder:
         if parallel.is_first_host():
             csv.writer(text := io.StringIO(), lineterminator="\n").writerows(rows)
             replace_file(self.path / name, text.getvalue().encode())
+
+
+def folder_for(stem: str, env: Mapping[str, str]) -> str:
+    """The first of `stem`, `stem-2` and so on that holds no run on an env with another fingerprint."""
+    for name in chain([stem], (f"{stem}-{number}" for number in count(2))):
+        checkpoint = Path(name, checkpoints.FILE_NAME)
+        if not checkpoint.exists() or checkpoints.load(checkpoint).run.get("env", env) == env:
+            break
+    return name
 
 
 @contextmanager

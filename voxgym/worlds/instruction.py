@@ -21,7 +21,7 @@ VERBS = ("go to", "pick up", "open", "put")
 AND, THEN, AFTER = LINKS = ("and", ", then", "after you")
 NEXT_TO = "next to"
 
-_NOUNS_OF_VERB = {"go to": NOUNS, "pick up": NOUNS[:-1], "open": NOUNS[-1:], "put": NOUNS[:-1]}
+NOUNS_OF_VERB = {"go to": NOUNS, "pick up": NOUNS[:-1], "open": NOUNS[-1:], "put": NOUNS[:-1]}
 _LINK_OF_PHRASE = {"then": THEN, "and then": THEN, AFTER: AFTER, AND: AND}
 _SPELLINGS = {"gray": "grey", "an": "a"}
 _PAUSE = re.compile(r"[,.;!][,.;!\s]*(?=$|then\b|after\b|and\s+then\b)")
@@ -142,7 +142,7 @@ class _Words:
 
 def _clause(words: _Words) -> Clause:
     verb = words.expect(VERBS)
-    thing = _description(words, _NOUNS_OF_VERB[verb])
+    thing = _description(words, NOUNS_OF_VERB[verb])
     if verb != "put":
         return Clause(verb, thing)
     words.expect([NEXT_TO])

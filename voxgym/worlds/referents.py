@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from voxgym.worlds import fields
 from voxgym.worlds.entity import CARRIABLE, DIRECTIONS, WALL, Entity
-from voxgym.worlds.instruction import LOCATIONS, Description, Instruction
+from voxgym.worlds.instruction import LOCATIONS, Clause, Description, Instruction
 from voxgym.worlds.task import INSTRUCTION, Task
 from voxgym.worlds.world_object import WorldObject
 
@@ -44,9 +44,13 @@ def check_instruction(world: EvoWorld, task: Task) -> None:
         raise fields.refusal("task.strict", accepted, list(task.strict))
     with fields.located("task.mission"):
         for clause in clauses:
-            referents(world, clause.thing, must_carry=clause.verb in ("pick up", "put"))
-            if clause.next_to is not None:
-                referents(world, clause.next_to)
+            clause_referents(world, clause)
+
+
+def clause_referents(world: EvoWorld, clause: Clause) -> set[Place]:
+    """The `referents` of both descriptions of a clause."""
+    places = referents(world, clause.thing, must_carry=clause.verb in ("pick up", "put"))
+    return places if clause.next_to is None else places | referents(world, clause.next_to)
 
 
 def referents(world: EvoWorld, said: Description, *, must_carry: bool = False) -> set[Place]:

@@ -12,7 +12,7 @@ from voxgym.worlds.faults import concerning, fault
 from voxgym.worlds.limits import MAX_RANDOM_ENTITIES
 from voxgym.worlds.placement import check_placement
 from voxgym.worlds.referents import check_instruction
-from voxgym.worlds.task import GOAL_NEEDS, GRIDWORLD_GOALS, INSTRUCTION, Task
+from voxgym.worlds.task import GOAL_NEEDS, GOALS_WITH_DEFAULT_TARGET, GRIDWORLD_GOALS, INSTRUCTION, Task
 
 if TYPE_CHECKING:
     from voxgym.worlds.world import EvoWorld
@@ -83,8 +83,7 @@ def _check_target(world: EvoWorld, task: Task, goal: str) -> None:
     if not kinds and task.target is not None:
         used = "mission" if goal == INSTRUCTION else "landmarks"
         raise ValueError(f"task.target is not accepted for the goal {goal}, which uses task.{used}")
-    # With no target, goal squares serve where they can.
-    if task.target is not None or not (flagged or not kinds or goal in ("reach", "dodge")):
+    if task.target is not None or not (flagged or not kinds or goal in GOALS_WITH_DEFAULT_TARGET):
         _check_names(world, [task.target], kinds, f"task.target for the goal {goal}")
 
 

@@ -39,6 +39,8 @@ GOAL_NEEDS = {
     INSTRUCTION: GoalNeeds(()),
 }
 GRIDWORLD_GOALS = tuple(GOAL_NEEDS)
+GOALS_WITH_DEFAULT_TARGET = ("reach", "dodge")
+"""With no target, the goal squares serve for these."""
 
 _KEYS = ("goal", "target", "max_steps", "mission", "robot", "landmarks", "see_through_walls")
 _INSTRUCTION_KEYS = ("strict", "done_actions")

@@ -1,15 +1,17 @@
 // What the buttons and shortcuts do to objects.
 
-import { ask, attempt } from "./api.js";
-import { blankObject, pickBrush } from "./brush.js";
-import { packObject, unpackObject } from "./drawing.js";
-import { addObject, changeObject, duplicate, move, removeObject } from "./edits.js";
-import { commit, selected, state } from "./store.js";
+import { ask, attemptInTurn } from "./api.js";
+import { pickBrush } from "./brush.js";
+import { newId, packObject, unpackObject } from "./drawing.js";
+import { changeObject, duplicate, move, removeObject, rename } from "./edits.js";
+import { split } from "./split.js";
+import { commit, notify, selected, state } from "./store.js";
+import { flagged } from "./targets.js";
 
+/** Selects an object that the next stroke will begin, and name after its brush. */
 export function startObject() {
-  const object = blankObject(state.drawing);
-  commit(addObject(state.drawing, object), { selectedId: object.id });
-  pickBrush({});
+  const id = newId();
+  pickBrush({ selectedId: id, startedId: id });
 }
 
 export function removeSelected() {
@@ -20,19 +22,36 @@ export function nudgeSelected(dx, dy) {
   if (selected()) commit(move(state.drawing, selected(), dx, dy));
 }
 
+/** The task refers to objects by name, so none may be blank or shared, even for a moment. */
+export function renameObject(object, name) {
+  const isTaken = state.drawing.objects.some((other) => other.name === name);
+  if (!name.trim()) notify("An object needs a name.", { error: true });
+  else if (isTaken) notify(`Another object is named “${name}”.`, { error: true });
+  else commit(rename(state.drawing, object, name));
+}
+
 export function duplicateSelected() {
-  if (!selected()?.cells.size) return;
-  const drawing = duplicate(state.drawing, selected());
+  if (!selected()) return;
+  const drawing = duplicate(state.drawing, flagged(selected(), []));
   commit(drawing, { selectedId: drawing.objects.at(-1).id, tool: "select" });
 }
 
+export function splitSelected() {
+  if (!selected()) return;
+  const drawing = split(state.drawing, selected());
+  if (drawing !== state.drawing) commit(drawing, { tool: "select" });
+  else notify("It is in one piece. To take a part of it, choose New object and paint over that part.");
+}
+
 /** The server mirrors, since it knows what becomes of slopes and directions. */
-export async function mirrorSelected(axis) {
-  const object = selected();
-  if (!object?.cells.size) return;
-  await attempt("Cannot mirror", async () => {
-    const reply = await ask("mirror", { object: packObject(object), family: state.drawing.family, axis });
-    const isUnchanged = state.drawing.objects.includes(object);
-    if (isUnchanged) commit(changeObject(state.drawing, object.id, unpackObject(reply.object)));
+export function mirrorSelected(axis) {
+  const id = state.selectedId;
+  const current = () => state.drawing.objects.find((object) => object.id === id);
+  return attemptInTurn("Cannot mirror", async () => {
+    // It asks again if the object was edited meanwhile.
+    for (let object = current(); object; object = current()) {
+      const reply = await ask("mirror", { object: packObject(object), family: state.drawing.family, axis });
+      if (object === current()) return commit(changeObject(state.drawing, id, unpackObject(reply.object)));
+    }
   });
 }

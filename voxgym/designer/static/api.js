@@ -1,6 +1,6 @@
 // Requests to the server.
 
-import { notify, update } from "./store.js";
+import { clearError, notify, update } from "./store.js";
 
 /** A request that the server turned down or did not get. `reply` is its answer, if it gave one. */
 export class Refusal extends Error {
@@ -36,10 +36,19 @@ export async function ask(route, body = {}, parse = parseExactly) {
 
 /** Runs `work`. A refusal is shown after `failure`, with any way out that `remedy` finds in the reply. */
 export async function attempt(failure, work, remedy = () => null) {
+  clearError();
   try {
     await work();
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
     notify(`${failure}: ${error.message}`, { error: true, action: error.reply && remedy(error.reply) });
   }
+}
+
+let lastInLine = Promise.resolve();
+
+/** `attempt`, once those before it are done, so that a quick second click builds on the first. */
+export function attemptInTurn(...details) {
+  const run = () => attempt(...details);
+  return (lastInLine = lastInLine.then(run, run));
 }

@@ -1,7 +1,7 @@
-// The canvas: what it shows, and what the pointer does on it.
+// The canvas: what it shows, and what the pointer or the keyboard's cursor does on it.
 
 import { Camera } from "./camera.js";
-import { contains, keyOf, objectAt } from "./drawing.js";
+import { contains, keyOf, objectAt, sheetOf } from "./drawing.js";
 import { paintDrawing } from "./paint-drawing.js";
 import { paintScene } from "./paint-run.js";
 import { commit, state, update, watch } from "./store.js";
@@ -15,12 +15,13 @@ const position = document.querySelector("#position");
 
 export const camera = new Camera(canvas);
 
-let point = null; // under the pointer, in cells
+let point = null; // under the pointer or the keyboard's cursor, in cells
 let drag = null; // `{follow, drawing}` while a tool is down, and `{last}` while panning
 let isSpaceDown = false;
 let isFitted = true; // until the user zooms or pans
 let isPanned = false; // until then, the camera follows a running robot
 let isDue = false;
+let drawingView = null; // what to go back to after a run
 
 export function fit() {
   [isFitted, isPanned] = [true, false];
@@ -32,6 +33,41 @@ export function zoomBy(factor, around) {
   camera.zoomBy(factor, around);
   repaint();
 }
+
+export function pan(right, down) {
+  if (right || down) [isFitted, isPanned] = [false, true];
+  camera.pan(right, down);
+  repaint();
+}
+
+export function reveal(bounds) {
+  if (!isFitted) camera.reveal(bounds);
+  repaint();
+}
+
+export const focusBoard = () => canvas.focus();
+
+/** Moves the cursor by a cell. While `isDragging`, it drags the tool along until `releaseCursor`. */
+export function moveCursor(right, up, isDragging) {
+  const { width, height } = sheetOf(state.drawing);
+  const middle = (at, length) => Math.min(Math.max(Math.floor(at), 0), length - 1) + 0.5;
+  const inSheet = ([x, y]) => [middle(x, width), middle(y, height)];
+  const from = inSheet(point ?? camera.center);
+  point = inSheet([from[0] + right, from[1] + up]);
+  if (isDragging) drag ??= { follow: TOOLS[state.tool].begin(from, false), isByKeys: true };
+  // It stops at the edge between the cells too, which is where a link lies.
+  const edge = from.map((at, axis) => at + 0.45 * (point[axis] - at));
+  if (drag?.isByKeys) for (const at of [edge, point]) drag.drawing = drag.follow(at);
+  reveal([...point, ...point].map(Math.floor));
+}
+
+/** A cursor that is not in sight yet only appears. */
+export function clickCursor() {
+  moveCursor(0, 0, point !== null);
+  releaseCursor();
+}
+
+export const releaseCursor = () => drag?.isByKeys && release();
 
 export function holdSpace(isDown) {
   isSpaceDown = isDown;
@@ -45,17 +81,39 @@ export function startBoard() {
     paint();
   }).observe(canvas);
   darkMode.addEventListener("change", repaint);
-  watch(["drawing", "selectedId", "problem", "verdict", "tool", "run"], repaint);
-  watch(["opened"], fit);
-  watch(["run"], () => state.run?.frame?.step === 0 && (isPanned = false));
+  watch(["drawing", "selectedId", "problem", "verdict", "reading", "tool", "run"], repaint);
+  watch(["opened"], () => {
+    drawingView = null;
+    fit();
+  });
+  watch(["run"], followRun);
   watch(["drawing"], () => {
     // The drag began on a drawing that an undo, or another tab, has replaced.
     drag = null;
     if (!isOffered(state.tool)) update({ tool: "paint" });
   });
-  const handlers = { pointerdown, pointermove, pointerup, pointercancel: pointerup, pointerleave, wheel };
+  const handlers = {
+    pointerdown,
+    pointermove,
+    pointerup: release,
+    pointercancel: release,
+    pointerleave,
+    wheel,
+  };
   for (const [name, handler] of Object.entries(handlers)) canvas.addEventListener(name, handler);
   canvas.addEventListener("contextmenu", (event) => event.preventDefault());
+}
+
+function followRun() {
+  if (state.run && !state.run.frame) {
+    drawingView ??= { isFitted, zoom: camera.zoom, center: camera.center };
+    isPanned = false;
+    // The button that started the run would take Space and Enter for itself.
+    focusBoard();
+  } else if (!state.run && drawingView) {
+    ({ isFitted, zoom: camera.zoom, center: camera.center } = drawingView);
+    drawingView = null;
+  }
 }
 
 function repaint() {
@@ -66,14 +124,14 @@ function repaint() {
 function paint() {
   isDue = false;
   const [pen, scene] = [canvas.getContext("2d"), state.run?.frame?.scene];
-  const drawing = drag?.drawing ?? state.drawing;
-  if (isFitted) camera.fit(scene?.focus ? { width: scene.sight, height: scene.sight } : drawing);
+  const [drawing, sheet] = [drag?.drawing ?? state.drawing, sheetOf(state.drawing)];
+  if (isFitted) camera.fit(scene?.focus ? { width: scene.sight, height: scene.sight } : sheet);
   if (scene?.focus && !isPanned) camera.center = state.run.focus;
   pen.clearRect(0, 0, canvas.width, canvas.height);
   if (scene) paintScene(pen, camera, scene, drawing);
-  else paintDrawing(pen, camera, drawing, state.run ? null : point);
+  else paintDrawing(pen, camera, drawing, sheet, state.run ? null : point);
   const cell = point?.map(Math.floor);
-  const isInside = !state.run && cell && contains(drawing, ...cell);
+  const isInside = !state.run && cell && contains(sheet, ...cell);
   position.textContent = isInside
     ? `${objectAt(drawing, keyOf(...cell))?.name ?? ""}  (${cell.join(", ")})`
     : "";
@@ -81,19 +139,20 @@ function paint() {
 
 function pointerdown(event) {
   // A field that is being typed in applies its text first.
-  document.activeElement.blur();
+  focusBoard();
   if (drag) return;
   canvas.setPointerCapture(event.pointerId);
   if (event.button === MIDDLE || isSpaceDown || state.run) {
     drag = { last: event };
   } else if (event.button === LEFT || event.button === RIGHT) {
     const begin = event.button === RIGHT ? eraserFor(state.tool) : TOOLS[state.tool].begin;
-    drag = { follow: begin(camera.pointAt(event)) };
+    drag = { follow: begin(camera.pointAt(event), event.shiftKey) };
   }
   pointermove(event);
 }
 
 function pointermove(event) {
+  if (drag?.isByKeys) return;
   if (drag?.last) {
     pan(event.clientX - drag.last.clientX, event.clientY - drag.last.clientY);
     drag.last = event;
@@ -103,26 +162,24 @@ function pointermove(event) {
   repaint();
 }
 
-function pointerup() {
+function release() {
   const drawing = drag?.drawing;
   drag = null;
-  if (drawing) commit(drawing);
+  if (!drawing) return;
+  // A sheet that grows must not move the view from under the pointer.
+  if (sheetOf(drawing).height !== sheetOf(state.drawing).height) isFitted = false;
+  commit(drawing);
 }
 
 function pointerleave() {
-  point = null;
-  repaint();
-}
-
-function pan(right, down) {
-  if (right || down) [isFitted, isPanned] = [false, true];
-  camera.pan(right, down);
+  if (!drag) point = null;
   repaint();
 }
 
 function wheel(event) {
   event.preventDefault();
   if (event.shiftKey) pan(-event.deltaX - event.deltaY, 0);
+  else if (Math.abs(event.deltaX) > Math.abs(event.deltaY)) pan(-event.deltaX, 0);
   // A pinch arrives as a slow wheel with the control key.
   else
     zoomBy(

@@ -60,6 +60,17 @@ export class Camera {
     this.center = this.center.map((at, axis) => point[axis] + ((at - point[axis]) * before) / this.size);
   }
 
+  /** Slides the view as little as it takes to show a block of cells, or some of a block that does not fit. */
+  reveal([xMin, yMin, xMax, yMax]) {
+    const along = (at, low, end, pixels) => {
+      const half = Math.max(pixels / 2 - MARGIN * devicePixelRatio, 0) / this.size;
+      const [least, most] = [end - half, low + half].sort((a, b) => a - b);
+      return Math.min(Math.max(at, least), most);
+    };
+    const [x, y] = this.center;
+    this.center = [along(x, xMin, xMax + 1, this.canvas.width), along(y, yMin, yMax + 1, this.canvas.height)];
+  }
+
   /** Slides the world by CSS pixels. */
   pan(right, down) {
     const cells = devicePixelRatio / this.size;

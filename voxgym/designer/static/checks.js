@@ -14,9 +14,9 @@ export function keepChecking() {
     if (drawing === state.drawing) update({ verdict });
   });
   const check = latestOnly(60, async (drawing) => {
-    const { problem } = await ask("check", { drawing: pack(drawing) });
+    const { problem, reading } = await ask("check", { drawing: pack(drawing) });
     if (drawing !== state.drawing) return;
-    update({ problem });
+    update({ problem, reading });
     valid = problem ? null : drawing;
     judge();
   });

@@ -2,53 +2,71 @@
 
 import { ask, attempt, parseExactly } from "./api.js";
 import { pack, unpack } from "./drawing.js";
+import { followEarlier, setAside, storeIfRoom } from "./earlier.js";
 import { commit, isUnsaved, notify, state, update, watch } from "./store.js";
 
 const draftKey = () => `voxgym draft ${state.session.path ?? ""}`;
+const readDraft = () => localStorage.getItem(draftKey());
 
 // A draft that was just read is not written back, since another tab may be ahead of it by now.
 let isFollowing = false;
 
 /** Shows the draft, or else the file, and keeps a draft from then on. */
 export async function keepDrafts() {
-  await restore();
-  if (state.session.path && isUnsaved() && state.drawing) {
-    notify("Your unsaved changes are back.", { action: { label: "Open the saved file", run: openFile } });
+  const file = await readFile();
+  if (readDraft() === null) showFile(file);
+  else {
+    showDraft();
+    const action = file.version && { label: "Open the saved file", run: openFile };
+    if (state.session.path) notify("Your unsaved changes are back.", { action });
   }
-  watch(["drawing", "saved"], () => isFollowing || store());
+  followEarlier();
+  watch(["drawing", "saved", "version"], () => isFollowing || store());
   // Tabs of one file share one draft, so each follows the others instead of overwriting their work.
-  addEventListener("storage", (event) => event.key === draftKey() && restore());
+  addEventListener("storage", (event) => event.key === draftKey() && follow());
   addEventListener("beforeunload", (event) => state.kept || event.preventDefault());
 }
 
-async function restore() {
-  const text = localStorage.getItem(draftKey());
-  if (text === null) return openFile();
-  const { drawing, version } = parseExactly(text);
+/** Replaces the drawing by the file, if that can be opened. */
+export function openFile() {
+  return attempt("Cannot open the file", async () => {
+    const file = await readFile();
+    if (file.version) return setAside() && showFile(file);
+    if (!file.fault) notify(`${state.session.name} no longer exists.`, { error: true });
+  });
+}
+
+/** Where the file is missing or has a `fault`, the drawing is an example and the version is null. */
+async function readFile() {
+  const file = await ask("open", { path: state.session.path });
+  update({ fileFault: file.fault });
+  return file;
+}
+
+function showFile({ drawing, version }) {
+  const saved = unpack(drawing);
+  commit(saved, { saved, version });
+}
+
+function showDraft() {
+  const { drawing, version } = parseExactly(readDraft());
   isFollowing = true;
   commit(unpack(drawing), { version });
   isFollowing = false;
 }
 
-function openFile() {
-  return attempt("Cannot open the file", async () => {
-    const draft = localStorage.getItem(draftKey());
-    const { drawing, version } = await ask("open");
-    // Something was drawn meanwhile, here or in another tab.
-    if (state.drawing && localStorage.getItem(draftKey()) !== draft) return;
-    const saved = unpack(drawing);
-    commit(saved, { saved, version });
+async function follow() {
+  if (readDraft() !== null) return showDraft();
+  await attempt("Cannot open the file", async () => {
+    const file = await readFile();
+    // Otherwise something was drawn meanwhile, here or in another tab.
+    if (readDraft() === null) showFile(file);
   });
 }
 
 function store() {
-  try {
-    const draft = { drawing: pack(state.drawing), version: state.version };
-    if (isUnsaved()) localStorage.setItem(draftKey(), JSON.stringify(draft));
-    else localStorage.removeItem(draftKey());
-    update({ kept: true });
-  } catch (error) {
-    if (error.name !== "QuotaExceededError") throw error;
-    update({ kept: false });
-  }
+  if (!isUnsaved()) localStorage.removeItem(draftKey());
+  update({
+    kept: !isUnsaved() || storeIfRoom(draftKey(), { drawing: pack(state.drawing), version: state.version }),
+  });
 }

@@ -2,6 +2,7 @@
 
 // Wider than any world, so that a step sideways never wraps.
 export const ROW = 8192;
+const HEADROOM = 6; // rows above a voxel world's highest cell
 
 export const keyOf = (x, y) => y * ROW + x;
 export const placeOf = (key) => [key % ROW, Math.floor(key / ROW)];
@@ -19,12 +20,22 @@ export function derived(derive) {
   return (value) => cache.get(value) ?? cache.set(value, derive(value)).get(value);
 }
 
+/** The cells that can be painted. A voxel world has sky above its grid, which grows to hold what is put there. */
+export const sheetOf = derived((drawing) => {
+  const { width, height, objects } = drawing;
+  if (isGridworld(drawing)) return { width, height };
+  const roofs = objects.map((object) => boundsOf(object)[3] + 1 + HEADROOM);
+  return { width, height: roofs.reduce((a, b) => Math.max(a, b), height) };
+});
+
 let lastId = 0;
 
+export const newId = () => ++lastId;
+
 /** `cells` maps keys to types. The id follows an object through its edits, and is not saved. */
-export function newObject(fields) {
+export function newObject(fields, id = newId()) {
   const empty = { cells: new Map(), cuts: new Set(), bridges: new Set(), entity: null, extras: {} };
-  return { ...empty, ...fields, id: ++lastId };
+  return { ...empty, ...fields, id };
 }
 
 export function freeName(drawing, stem) {
@@ -34,7 +45,7 @@ export function freeName(drawing, stem) {
   return name;
 }
 
-/** `[xMin, yMin, xMax, yMax]` of an object that has cells. */
+/** `[xMin, yMin, xMax, yMax]` of an object. */
 export const boundsOf = derived((object) => {
   let bounds = [Infinity, Infinity, -Infinity, -Infinity];
   for (const key of object.cells.keys()) {
@@ -56,5 +67,7 @@ export const packObject = derived(({ name, cells, cuts, bridges, entity, extras 
   return { name, cells: triples, cuts: rows(cuts), bridges: rows(bridges), entity, extras };
 });
 
-export const unpack = (data) => ({ ...data, objects: data.objects.map(unpackObject) });
+const hasCells = (object) => object.cells.length > 0; // A stored draft may hold an object that has none.
+
+export const unpack = (data) => ({ ...data, objects: data.objects.filter(hasCells).map(unpackObject) });
 export const pack = (drawing) => ({ ...drawing, objects: drawing.objects.map(packObject) });

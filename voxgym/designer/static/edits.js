@@ -1,6 +1,17 @@
 // Edits. Each returns a new drawing, or the same one if nothing changes. The server judges the result.
 
-import { ROW, boundsOf, contains, endsOf, freeName, keyOf, linkOf, newObject, placeOf } from "./drawing.js";
+import {
+  ROW,
+  boundsOf,
+  contains,
+  endsOf,
+  freeName,
+  keyOf,
+  linkOf,
+  newObject,
+  placeOf,
+  sheetOf,
+} from "./drawing.js";
 
 const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 
@@ -11,10 +22,36 @@ export function withFields(record, changes) {
   );
 }
 
+export function withTask(drawing, changes) {
+  const task = withFields(drawing.task, changes);
+  return { ...drawing, task: Object.keys(task).length ? task : null };
+}
+
+/** Changes the names in the task by `follow`, which gives undefined for one to leave out. */
+function withNames(drawing, follow) {
+  if (!drawing.task) return drawing;
+  const { target, robot, landmarks } = drawing.task;
+  const left = landmarks?.map(follow).filter((name) => name !== undefined);
+  return withTask(drawing, { target: follow(target), robot: follow(robot), landmarks: left });
+}
+
+/** The task forgets an object that has gone, or the next one of that name would take its place. */
+function withObjects(drawing, objects) {
+  const namesOf = (list) => new Set(list.map((object) => object.name));
+  const gone = namesOf(drawing.objects).difference(namesOf(objects));
+  return withNames({ ...drawing, objects }, (name) => (gone.has(name) ? undefined : name));
+}
+
+/** Raises the grid's top edge, if need be, to hold the row `y`. */
+const reaching = (drawing, y) => (y < drawing.height ? drawing : { ...drawing, height: y + 1 });
+
 export const addObject = (drawing, object) => ({ ...drawing, objects: [...drawing.objects, object] });
 
 export function removeObject(drawing, id) {
-  return { ...drawing, objects: drawing.objects.filter((object) => object.id !== id) };
+  return withObjects(
+    drawing,
+    drawing.objects.filter((object) => object.id !== id),
+  );
 }
 
 export function changeObject(drawing, id, changes) {
@@ -26,14 +63,17 @@ export function changeObject(drawing, id, changes) {
 
 /** Renames an object, in the task too. */
 export function rename(drawing, object, name) {
-  const follow = (named) => (named === object.name ? name : named);
-  const hasNamesake = drawing.objects.some((other) => other.id !== object.id && other.name === object.name);
-  let { task } = drawing;
-  if (task && !hasNamesake) {
-    const landmarks = task.landmarks?.map(follow);
-    task = withFields(task, { target: follow(task.target), robot: follow(task.robot), landmarks });
-  }
-  return { ...changeObject(drawing, object.id, { name }), task };
+  return withNames(changeObject(drawing, object.id, { name }), (named) =>
+    named === object.name ? name : named,
+  );
+}
+
+/** An object's cells and links within the set `keys`. */
+export function onlyCells(object, keys) {
+  const whole = (links) => new Set([...links].filter((link) => endsOf(link).every((end) => keys.has(end))));
+  const cells = new Map();
+  for (const key of keys) cells.set(key, object.cells.get(key));
+  return { cells, cuts: whole(object.cuts), bridges: whole(object.bridges) };
 }
 
 /** Empties some cells, but for those of `sparedId`. An object goes with its last cell. */
@@ -43,13 +83,10 @@ export function erase(drawing, keys, sparedId = null) {
   const objects = drawing.objects.flatMap((object) => {
     if (object.id === sparedId || doomed.isDisjointFrom(object.cells)) return [object];
     changed = true;
-    const cells = new Map(object.cells);
-    for (const key of doomed.intersection(object.cells)) cells.delete(key);
-    const whole = (links) =>
-      new Set([...links].filter((link) => endsOf(link).every((end) => cells.has(end))));
-    return cells.size ? [{ ...object, cells, cuts: whole(object.cuts), bridges: whole(object.bridges) }] : [];
+    const left = new Set(object.cells.keys()).difference(doomed);
+    return left.size ? [{ ...object, ...onlyCells(object, left) }] : [];
   });
-  return changed ? { ...drawing, objects } : drawing;
+  return changed ? withObjects(drawing, objects) : drawing;
 }
 
 /** Gives cells to an object, taking them from any other. */
@@ -60,26 +97,35 @@ export function paint(drawing, id, keys, type) {
   if (!fresh.length) return cleared;
   const cells = new Map(before);
   for (const key of fresh) cells.set(key, type);
-  return changeObject(cleared, id, { cells });
+  const [, top] = placeOf(fresh.reduce((a, b) => Math.max(a, b)));
+  return reaching(changeObject(cleared, id, { cells }), top);
 }
 
-/** Moves an object and its region, as far as the grid allows. */
+/** Moves an object as far as the sheet allows. It pushes along a region that it would else leave. */
 export function move(drawing, object, right, up) {
-  if (!object.cells.size) return drawing;
   const [xMin, yMin, xMax, yMax] = boundsOf(object);
   const dx = clamp(right, -xMin, drawing.width - 1 - xMax);
-  const dy = clamp(up, -yMin, drawing.height - 1 - yMax);
+  const dy = clamp(up, -yMin, sheetOf(drawing).height - 1 - yMax);
   if (!dx && !dy) return drawing;
   const step = keyOf(dx, dy);
   const shifted = (links) =>
     new Set([...links].map((link) => linkOf(...endsOf(link).map((end) => end + step))));
-  const region = object.entity?.region?.map((edge, at) => edge + (at % 2 ? dy : dx));
-  return changeObject(drawing, object.id, {
+  const region = object.entity?.region && pushed(object.entity.region, boundsOf(object), [dx, dy]);
+  return changeObject(reaching(drawing, yMax + dy), object.id, {
     cells: new Map([...object.cells].map(([key, type]) => [key + step, type])),
     cuts: shifted(object.cuts),
     bridges: shifted(object.bridges),
     entity: object.entity && withFields(object.entity, { region }),
   });
+}
+
+function pushed(region, bounds, step) {
+  const isInside = [0, 1].every(
+    (axis) => region[axis] <= bounds[axis] && bounds[axis + 2] <= region[axis + 2],
+  );
+  const push = (axis) =>
+    step[axis] - clamp(step[axis], region[axis] - bounds[axis], region[axis + 2] - bounds[axis + 2]);
+  return isInside ? region.map((edge, at) => edge + push(at % 2)) : region;
 }
 
 /** Adds a copy of an object, last in the list: beside it if a side is free, else wherever it lands. */
@@ -104,9 +150,13 @@ export function duplicate(drawing, object) {
   return changeObject(placed, copy.id, { entity: object.entity });
 }
 
-/** Moves the right and top edges, and erases what falls outside. */
+/** Moves the right and top edges, and erases what falls outside. Regions shrink to fit. */
 export function resize(drawing, width, height) {
-  const resized = { ...drawing, width, height };
+  const fitted = (object) => {
+    const region = object.entity?.region?.map((edge, at) => Math.min(edge, (at % 2 ? height : width) - 1));
+    return region ? { ...object, entity: { ...object.entity, region } } : object;
+  };
+  const resized = { ...drawing, width, height, objects: drawing.objects.map(fitted) };
   const keys = drawing.objects.flatMap((object) => [...object.cells.keys()]);
   return erase(
     resized,

@@ -1,11 +1,15 @@
 // New, Import, Export and Save.
 
-import { ask, attempt } from "./api.js";
-import { pack, unpack } from "./drawing.js";
-import { commit, notify, state, update } from "./store.js";
+import { ask, attempt, attemptInTurn } from "./api.js";
+import { isGridworld, pack, unpack } from "./drawing.js";
+import { setAside } from "./earlier.js";
+import { commit, markSaved, notify, state, update } from "./store.js";
+import { targetsOf, withTargets } from "./targets.js";
+import { worldText } from "./world-file.js";
 
-function replaceDrawing(data, message) {
-  commit(unpack(data), { selectedId: null, run: null, dialog: null, opened: data });
+function replaceDrawing(drawing, message, version = state.version) {
+  if (!setAside()) return update({ notice: null });
+  commit(drawing, { selectedId: null, run: null, dialog: null, opened: drawing, version });
   notify(`${message} Undo brings back the previous drawing.`);
 }
 
@@ -13,8 +17,17 @@ export async function startFrom(name, label = name) {
   update({ dialog: null, search: "" });
   notify(`Opening ${label}…`);
   await attempt(`Cannot open ${label}`, async () => {
-    replaceDrawing((await ask("starter", { name })).drawing, `Opened ${label}.`);
+    const drawing = unpack((await ask("starter", { name })).drawing);
+    // A level comes with its targets flagged, even where its goal squares go without saying.
+    replaceDrawing(
+      isGridworld(drawing) ? withTargets(drawing, targetsOf(drawing)) : drawing,
+      `Opened ${label}.`,
+    );
   });
+}
+
+export function bringBack({ drawing, version }) {
+  replaceDrawing(unpack(drawing), "Brought back an earlier drawing.", version);
 }
 
 export function chooseFile() {
@@ -23,31 +36,43 @@ export function chooseFile() {
 
 export function importFile(file) {
   return attempt(`Cannot import ${file.name}`, async () => {
-    replaceDrawing((await ask("import", file)).drawing, `Imported ${file.name}.`);
+    replaceDrawing(unpack((await ask("import", file)).drawing), `Imported ${file.name}.`);
   });
 }
 
 export function exportFile() {
-  return attempt("Cannot export", async () => {
-    const { text } = await ask("export", { drawing: pack(state.drawing) });
-    const href = URL.createObjectURL(new Blob([text], { type: "application/json" }));
-    Object.assign(document.createElement("a"), {
-      href,
-      download: state.session.name.split(/[\\/]/).pop(),
-    }).click();
-    URL.revokeObjectURL(href);
+  return attemptInTurn("Cannot export", async () => {
+    const { drawing } = state;
+    try {
+      download((await ask("export", { drawing: pack(drawing) })).text);
+    } catch (error) {
+      if (state.online) throw error;
+      download(worldText(drawing));
+      notify("Exported unchecked, since the server has stopped.");
+    }
   });
 }
 
-export function save(version = state.version) {
-  const { drawing, session } = state;
-  if (!session.path) return exportFile();
-  return attempt(
+function download(text) {
+  const href = URL.createObjectURL(new Blob([text], { type: "application/json" }));
+  Object.assign(document.createElement("a"), {
+    href,
+    download: state.session.name.split(/[\\/]/).pop(),
+  }).click();
+  URL.revokeObjectURL(href);
+}
+
+/** `over` is a version on disk that the user has agreed to replace. */
+export function save(over = undefined) {
+  const { path, name } = state.session;
+  if (!path) return exportFile();
+  return attemptInTurn(
     "Cannot save",
     async () => {
-      const reply = await ask("save", { drawing: pack(drawing), path: session.path, version });
-      update({ saved: drawing, version: reply.version });
-      notify(`Saved ${session.name}.`);
+      const { drawing, version } = state;
+      const reply = await ask("save", { drawing: pack(drawing), path, version: over ?? version });
+      markSaved(drawing, version, reply.version);
+      notify(`Saved ${name}.`);
     },
     (reply) => reply.version && { label: "Overwrite it", run: () => save(reply.version) },
   );

@@ -1,8 +1,9 @@
-// Paints the drawing, and over it the links, regions, selection and faults.
+// Paints the drawing, and over it the links, regions, targets, selection and faults.
 
 import { ROW, contains, derived, endsOf, entityOf, isGridworld, keyOf, placeOf } from "./drawing.js";
 import { entityLook, materialLook } from "./looks.js";
 import { state } from "./store.js";
+import { targetsOf } from "./targets.js";
 import { colors } from "./theme.js";
 import { Tiles } from "./tiles.js";
 import { linkNear } from "./tools.js";
@@ -38,6 +39,8 @@ const outlineOf = derived((cells) => {
   return path;
 });
 
+const lastKeyOf = derived((cells) => cells.keys().reduce((a, b) => Math.max(a, b)));
+
 const faultyCells = derived(({ cells }) => {
   const [keys, area] = [new Set(cells.map(([x, y]) => keyOf(x, y))), new Path2D()];
   // One rectangle for each run of cells in a row, since a whole robot may be at fault.
@@ -50,11 +53,11 @@ const faultyCells = derived(({ cells }) => {
   return { keys, area };
 });
 
-/** `point` is where the pointer is, in cells, or null. */
-export function paintDrawing(pen, camera, drawing, point) {
+/** `sheet` is what can be painted, and `point` is where the pointer is, in cells, or null. */
+export function paintDrawing(pen, camera, drawing, sheet, point) {
   const palette = colors();
+  if (sheet.height > drawing.height) paintSky(pen, camera, drawing, sheet);
   tilesByTheme(palette)(drawing).paint(pen, camera);
-  paintRulers(pen, camera, drawing);
 
   const pixel = devicePixelRatio / camera.size;
   const stroke = (path, style, pixels, dashes = []) => {
@@ -76,16 +79,53 @@ export function paintDrawing(pen, camera, drawing, point) {
   }
   if (chosen) stroke(outlineOf(chosen.cells), palette.accent, camera.size < SMALLEST_OUTLINED ? 1 : 2);
   if (!isGridworld(drawing)) drawing.objects.forEach((object) => paintLinks(stroke, object, pixel));
-  const fault = state.problem ?? state.verdict;
-  if (fault) {
+  paintTargets(pen, stroke, drawing, pixel);
+  for (const fault of [state.problem ?? state.verdict, ...(state.verdict?.warnings ?? [])].filter(Boolean)) {
     const [color, { area, keys }] = [state.problem ? palette.danger : palette.warning, faultyCells(fault)];
     pen.fillStyle = `${color}50`;
     pen.fill(area);
     stroke(outlineOf(keys), color, 2);
   }
-  if (point) paintPointer(pen, stroke, drawing, point);
+  if (point && contains(sheet, ...point.map(Math.floor))) paintPointer(pen, stroke, drawing, point);
   pen.restore();
   paintMarkers(pen, camera, drawing);
+  paintRulers(pen, camera, sheet);
+}
+
+function paintSky(pen, camera, { width, height }, sheet) {
+  const rect = camera.rect(0, height, width, sheet.height - height);
+  pen.save();
+  Object.assign(pen, {
+    fillStyle: `${colors().paper}80`,
+    strokeStyle: colors().edge,
+    lineWidth: devicePixelRatio,
+  });
+  pen.setLineDash([4 * devicePixelRatio]);
+  pen.fillRect(...rect);
+  pen.strokeRect(...rect);
+  pen.restore();
+}
+
+/** A bull's-eye in the corner of each cell that the goal or the instruction is about. */
+function paintTargets(pen, stroke, drawing, pixel) {
+  const placesOf = ({ object }) =>
+    isGridworld(drawing) ? [...object.cells.keys()].map(placeOf) : [placeOf(lastKeyOf(object.cells))];
+  const radius = Math.max(0.15, 4 * pixel);
+  const [outer, inner] = [new Path2D(), new Path2D()];
+  for (const [x, y] of [...targetsOf(drawing).flatMap(placesOf), ...(state.reading.named ?? [])]) {
+    for (const [path, size] of [
+      [outer, radius],
+      [inner, 0.45 * radius],
+    ]) {
+      path.moveTo(x + 0.8 + size, y + 0.8);
+      path.arc(x + 0.8, y + 0.8, size, 0, 2 * Math.PI);
+    }
+  }
+  pen.fillStyle = colors().paper;
+  pen.fill(outer);
+  stroke(outer, colors().accent, 1.5);
+  pen.fillStyle = colors().accent;
+  pen.fill(inner);
 }
 
 function paintRegion(pen, stroke, object, isChosen) {
@@ -118,14 +158,12 @@ function paintLinks(stroke, { cuts, bridges }, pixel) {
 
 function paintPointer(pen, stroke, drawing, point) {
   const [x, y] = point.map(Math.floor);
-  if (!contains(drawing, x, y)) return;
   if (state.tool === "links") {
     const near = linkNear(drawing, point);
-    if (near) stroke(new Path2D(sharedEdge(near.link)), `${colors().accent}b0`, 5);
-  } else {
-    pen.fillStyle = `${colors().accent}38`;
-    pen.fillRect(x, y, 1, 1);
+    if (near) return stroke(new Path2D(sharedEdge(near.link)), `${colors().accent}b0`, 5);
   }
+  pen.fillStyle = `${colors().accent}38`;
+  pen.fillRect(x, y, 1, 1);
 }
 
 function useFont(pen, weight, style, textAlign) {
@@ -133,15 +171,25 @@ function useFont(pen, weight, style, textAlign) {
   Object.assign(pen, { font, fillStyle: style, textAlign, textBaseline: "middle" });
 }
 
+/** They run along the grid's edges, or along the canvas's once those are out of sight. */
 export function paintRulers(pen, camera, drawing) {
   const gap = 13 * devicePixelRatio;
   const every = [1, 2, 5, 10, 20, 50, 100, 200].find((cells) => cells * camera.size >= 2.2 * gap) ?? 500;
   const [xMin, yMin, xEnd, yEnd] = camera.visible(drawing);
   const first = (at) => Math.ceil(at / every) * every;
+  const { width, height } = pen.canvas;
+  const [left, bottom] = [Math.max(camera.x(0), 2.6 * gap), Math.min(camera.y(0), height - 2 * gap)];
+  pen.fillStyle = `${colors().paper}e0`;
+  if (left > camera.x(0)) pen.fillRect(0, 0, left, height);
+  if (bottom < camera.y(0)) pen.fillRect(0, bottom, width, height);
   useFont(pen, 400, colors().ruler, "center");
-  for (let x = first(xMin); x < xEnd; x += every) pen.fillText(x, camera.x(x + 0.5), camera.y(0) + gap);
+  for (let x = first(xMin); x < xEnd; x += every) {
+    if (camera.x(x + 0.5) > left) pen.fillText(x, camera.x(x + 0.5), bottom + gap);
+  }
   pen.textAlign = "right";
-  for (let y = first(yMin); y < yEnd; y += every) pen.fillText(y, camera.x(0) - gap / 1.6, camera.y(y + 0.5));
+  for (let y = first(yMin); y < yEnd; y += every) {
+    if (camera.y(y + 0.5) < bottom) pen.fillText(y, left - gap / 1.6, camera.y(y + 0.5));
+  }
 }
 
 /** The metadata's places, which are only notes. */

@@ -42,7 +42,6 @@ function paintVoxels(pen, camera, { quads, types, brightness }, drawing) {
   pen.fillStyle = colors().line;
   pen.fillRect(0, camera.y(0), pen.canvas.width, Math.max(0, pen.canvas.height - camera.y(0)));
   terrainByTheme(colors())(drawing).paint(pen, camera);
-  paintRulers(pen, camera, drawing);
   Object.assign(pen, { strokeStyle: "#10131a99", lineWidth: camera.size / 28, lineJoin: "round" });
   quads.forEach((corners, at) => {
     pen.beginPath();
@@ -58,6 +57,7 @@ function paintVoxels(pen, camera, { quads, types, brightness }, drawing) {
     }
     pen.stroke();
   });
+  paintRulers(pen, camera, drawing);
 }
 
 /** The map, shaded where the agent cannot see. */

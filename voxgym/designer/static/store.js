@@ -6,16 +6,20 @@ export const state = {
   session: null, // the file's name, and the vocabulary of worlds
   drawing: null,
   saved: null, // the drawing that the file holds
-  opened: null, // changes whenever another world replaces the drawing
+  opened: null, // the drawing as it was when New or Import last brought one in
+  fileFault: null, // why the file cannot be opened
   version: null, // the digest of the file that the drawing began from
-  past: [],
+  past: [], // each step is `{drawing, version}`
   future: [],
+  earlier: [],
   selectedId: null,
+  startedId: null, // the object that New object asked for
   tool: "paint",
   brush: { kind: "wall" },
   material: 1,
   problem: null,
   verdict: null,
+  reading: {}, // what the server makes of the task (see readings.py)
   run: null, // null while drawing
   dialog: null,
   search: "",
@@ -39,30 +43,44 @@ export function update(changes) {
   }
 }
 
+const present = () => ({ drawing: state.drawing, version: state.version });
+
 /** Makes `drawing` the current one, as a step that can be undone. */
 export function commit(drawing, changes = {}) {
   if (drawing === state.drawing) return update(changes);
-  const past = state.drawing ? [...state.past, state.drawing].slice(-MOST_UNDO_STEPS) : [];
+  const past = state.drawing ? [...state.past, present()].slice(-MOST_UNDO_STEPS) : [];
   update({ drawing, past, future: [], ...changes });
 }
 
 export function undo() {
-  const { past, drawing, future } = state;
-  if (past.length) update({ drawing: past.at(-1), past: past.slice(0, -1), future: [drawing, ...future] });
+  const { past, future } = state;
+  if (past.length) update({ ...past.at(-1), past: past.slice(0, -1), future: [present(), ...future] });
 }
 
 export function redo() {
-  const { past, drawing, future } = state;
-  if (future.length) update({ drawing: future[0], past: [...past, drawing], future: future.slice(1) });
+  const { past, future } = state;
+  if (future.length) update({ ...future[0], past: [...past, present()], future: future.slice(1) });
+}
+
+/** The file now holds `drawing`, so every step that began from its version `before` goes on from `after`. */
+export function markSaved(drawing, before, after) {
+  const follow = (step) => (step.version === before ? { ...step, version: after } : step);
+  const [past, future] = [state.past.map(follow), state.future.map(follow)];
+  update({ ...follow(present()), past, future, saved: drawing, fileFault: null });
 }
 
 export const selected = () => state.drawing.objects.find((object) => object.id === state.selectedId);
 export const vocabulary = () => state.session.vocabulary;
 export const isUnsaved = () => state.drawing !== state.saved;
 
-/** Shows a passing message. An error, or an offer of `action: {label, run}`, stays until it is dismissed. */
+/** Shows a passing message. An error, or an offer of `action: {label, run}`, stays longer. */
 export function notify(text, { error = false, action = null } = {}) {
   const notice = { text, error, action };
   update({ notice });
   if (!error && !action) setTimeout(() => state.notice === notice && update({ notice: null }), 4000);
 }
+
+export const clearError = () => state.notice?.error && update({ notice: null });
+
+// An error speaks of the drawing and the server as they were.
+watch(["drawing", "online"], clearError);

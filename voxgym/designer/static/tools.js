@@ -1,10 +1,10 @@
-// What each tool does with a drag. A tool takes the first point, in cells, and returns a function from each
-// point of the drag to the drawing so far.
+// What each tool does with a drag. A tool takes the first point, in cells, and whether Shift is down. It
+// returns a function from each point of the drag to the drawing so far.
 
-import { beginStroke } from "./brush.js";
-import { contains, entityOf, keyOf, linkOf, objectAt } from "./drawing.js";
+import { contains, entityOf, keyOf, linkOf, objectAt, sheetOf } from "./drawing.js";
 import { changeObject, erase, flood, move, setCut } from "./edits.js";
 import { notify, selected, state, update } from "./store.js";
+import { beginStroke } from "./strokes.js";
 
 export const TOOLS = {
   select: {
@@ -46,13 +46,14 @@ export const isOffered = (tool) => (TOOLS[tool].family ?? state.drawing.family) 
 const cellOf = (point) => point.map(Math.floor);
 
 function painting(shape) {
-  return (start) => {
-    const [stroke, keysUpTo] = [beginStroke(keyOf(...cellOf(start))), shape(start)];
+  return (start, toSelected) => {
+    const [stroke, keysUpTo] = [beginStroke(keyOf(...cellOf(start)), toSelected), shape(start)];
     return (point) => {
       const keys = keysUpTo(point);
       if (!keys.length) return state.drawing;
-      update({ selectedId: stroke.id });
-      return stroke.apply(keys);
+      const { id, drawing } = stroke(keys);
+      update({ selectedId: id });
+      return drawing;
     };
   };
 }
@@ -74,7 +75,7 @@ function trail(start) {
     for (let step = 0; step <= steps; step++) {
       const x = Math.round(lastX + ((toX - lastX) * step) / steps);
       const y = Math.round(lastY + ((toY - lastY) * step) / steps);
-      if (contains(state.drawing, x, y)) keys.push(keyOf(x, y));
+      if (contains(sheetOf(state.drawing), x, y)) keys.push(keyOf(x, y));
     }
     [lastX, lastY] = [toX, toY];
     return keys;
@@ -83,7 +84,7 @@ function trail(start) {
 
 /** The part of the grid between two points, as `[xMin, yMin, xMax, yMax]`. It may be inside out. */
 function span(start, end) {
-  const [[x, y], [toX, toY], { width, height }] = [cellOf(start), cellOf(end), state.drawing];
+  const [[x, y], [toX, toY], { width, height }] = [cellOf(start), cellOf(end), sheetOf(state.drawing)];
   return [
     Math.max(Math.min(x, toX), 0),
     Math.max(Math.min(y, toY), 0),
@@ -131,10 +132,9 @@ function region(start) {
 export function linkNear(drawing, point) {
   const [x, y] = cellOf(point);
   const [right, up] = [point[0] - x - 0.5, point[1] - y - 0.5];
-  // Near a corner, the pointer could mean any of four links.
-  if (Math.min(Math.abs(right), Math.abs(up)) > 0.25) return null;
-  const other =
-    Math.abs(right) > Math.abs(up) ? keyOf(x + Math.sign(right), y) : keyOf(x, y + (Math.sign(up) || 1));
+  // Near a corner or the centre, the pointer could mean any of four links.
+  if (Math.min(Math.abs(right), Math.abs(up)) > 0.25 || Math.hypot(right, up) < 0.1) return null;
+  const other = Math.abs(right) > Math.abs(up) ? keyOf(x + Math.sign(right), y) : keyOf(x, y + Math.sign(up));
   const object = objectAt(drawing, keyOf(x, y));
   return object?.cells.has(other) ? { object, link: linkOf(keyOf(x, y), other) } : null;
 }

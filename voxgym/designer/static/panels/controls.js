@@ -1,6 +1,7 @@
 // The controls that the panels are made of. Values become text or attributes, never markup.
 
 import { drawLook } from "../looks.js";
+import { notify } from "../store.js";
 import htm from "../vendor/htm.js";
 import { h } from "../vendor/preact.js";
 
@@ -44,15 +45,32 @@ export const Row = ({ label, children }) =>
     <div>${children}</div>
   </div>`;
 
-// A field keeps what is being typed through other updates, and is replaced when its own value changes.
-export function TextInput({ label, value = "", onChange, ...rest }) {
-  const apply = ({ target }) => target.reportValidity() && onChange(target.value);
-  return html`<input
-    key=${value}
+const shownValues = new WeakMap();
+
+/** A field keeps the focus, and what is being typed, until its value changes. Refused text does not stay. */
+export function TextInput({ label, value = "", onChange, wraps = false, ...rest }) {
+  const show = (field) => {
+    if (!field || shownValues.get(field) === value) return;
+    shownValues.set(field, value);
+    field.value = value;
+  };
+  const apply = ({ target }) => {
+    const [typed, refusal] = [target.value, target.validationMessage];
+    target.value = value;
+    if (refusal) notify(`${label}: ${refusal}`, { error: true });
+    else if (typed !== value) onChange(typed.replaceAll("\n", " "));
+  };
+  const applyOnEnter = (event) => {
+    if (event.key !== "Enter" || event.isComposing) return;
+    event.preventDefault();
+    apply(event);
+  };
+  return html`<${wraps ? "textarea" : "input"}
+    ref=${show}
     aria-label=${label}
-    defaultValue=${value}
     spellcheck=${false}
     onChange=${apply}
+    onKeyDown=${applyOnEnter}
     ...${rest}
   />`;
 }

@@ -1,6 +1,7 @@
-// The dialogs: New, and the shortcuts.
+// The dialogs: New, the earlier drawings and the shortcuts.
 
-import { startFrom } from "../files.js";
+import { forget } from "../earlier.js";
+import { bringBack, startFrom } from "../files.js";
 import { entityLook, materialLook } from "../looks.js";
 import { ANYWHERE, DRAWING } from "../shortcuts.js";
 import { state, update, vocabulary } from "../store.js";
@@ -11,9 +12,11 @@ const show = (dialog) => dialog && queueMicrotask(() => dialog.showModal());
 
 export function Dialog() {
   if (!state.dialog) return null;
-  const [title, Content] = { new: ["New world", Starters], shortcuts: ["Shortcuts", Shortcuts] }[
-    state.dialog
-  ];
+  const [title, Content] = {
+    new: ["New world", Starters],
+    earlier: ["Earlier drawings", Earlier],
+    shortcuts: ["Shortcuts", Shortcuts],
+  }[state.dialog];
   return html`<dialog ref=${show} aria-label=${title} closedby="any" onClose=${close}>
     <header>
       <h2>${title}</h2>
@@ -24,6 +27,25 @@ export function Dialog() {
 }
 
 const Shortcuts = () => html`<${Keys} shortcuts=${[...DRAWING, ...ANYWHERE]} />`;
+
+function Earlier() {
+  const row = (entry) => {
+    const { family, width, height, objects } = entry.drawing;
+    const names = objects.map((object) => object.name).join(", ");
+    const title = `${family === "voxel" ? "Voxel world" : "Gridworld"}, ${width} × ${height}, with ${names}`;
+    return html`<div class="group" key=${entry.time}>
+      <button type="button" class="name" onClick=${() => bringBack(entry)}>
+        <span class="name">${title}</span>
+        <small>${new Date(entry.time).toLocaleString()}</small>
+      </button>
+      <${Button} icon="delete" label="Forget it" onClick=${() => forget(entry)} />
+    </div>`;
+  };
+  return html`
+    <p class="hint">These were unsaved when another drawing replaced them. Choose one to bring it back.</p>
+    <div class="list">${state.earlier.map(row)}</div>
+  `;
+}
 
 function Starters() {
   const words = state.search.toLowerCase().split(" ");

@@ -3,7 +3,8 @@
 import { materials, pickBrush, pickKind, spelledOut } from "../brush.js";
 import { isGridworld } from "../drawing.js";
 import { entityLook, materialLook } from "../looks.js";
-import { selected, state, update, vocabulary } from "../store.js";
+import { state, update, vocabulary } from "../store.js";
+import { isStarting } from "../strokes.js";
 import { TOOLS, isOffered } from "../tools.js";
 import { Button, Section, Swatch, html, titled } from "./controls.js";
 
@@ -28,7 +29,7 @@ export function Palette() {
     <//>
     ${isGridworld(state.drawing) ? html`<${Entities} />` : html`<${Materials} />`}
     <footer>
-      <p class="hint">${TOOLS[state.tool].hint}</p>
+      <p class="hint">${isStarting() ? "The next stroke starts a new object." : TOOLS[state.tool].hint}</p>
       <${Button} icon="keys" keys="?" onClick=${() => update({ dialog: "shortcuts" })}>Shortcuts<//>
     </footer>
   `;
@@ -52,7 +53,10 @@ function Materials() {
   };
   return html`<${Section} title="Materials">
     <div class="tiles">${materials().map(tile)}</div>
-    <p class="hint">New cells join ${selected() ? html`<b>${selected().name}</b>` : "a new object"}.</p>
+    <p class="hint">
+      Fixed cells join the terrain that they touch, and others the robot. With Shift, any join the selected
+      object.
+    </p>
   <//>`;
 }
 

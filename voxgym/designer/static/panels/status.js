@@ -1,6 +1,7 @@
 // What floats over the canvas and runs below it: the verdict, notices, and the lines that use the file.
 
 import { fit, zoomBy } from "../board.js";
+import { openFile } from "../drafts.js";
 import { isGridworld } from "../drawing.js";
 import { notify, state, update } from "../store.js";
 import { Button, Icon, html, titled } from "./controls.js";
@@ -15,13 +16,14 @@ function verdict() {
   if (!online)
     return [
       "warning",
-      "The server has stopped. Your drawing is kept here; start voxgym design again to go on.",
+      `The server has stopped. Your drawing is kept here; start voxgym design again on port ${location.port} to go on.`,
     ];
   if (problem) return ["bad", problem.message];
   if (!verdict) return ["busy", isGridworld(state.drawing) ? "Solving…" : "Checking…"];
   const { status, message } = verdict;
   if (status === "gave up") return ["warning", `Valid, ${message}`];
   if (status === "cannot run") return ["warning", `Valid, but cannot run: ${message}`];
+  if (status === "doubtful") return ["warning", `It runs, but ${message}`];
   return [status === "unsolvable" ? "bad" : "good", titled(message)];
 }
 
@@ -38,10 +40,21 @@ function progress() {
   ];
 }
 
+const Line = ({ id, tone, action, children }) =>
+  html`<p id=${id} role="status" class=${tone}>
+    <${Icon} name=${ICONS[tone]} /><span>${children}</span>${action}
+  </p>`;
+
 export function StatusBar() {
   const [tone, text] = state.run ? progress() : verdict();
+  const warnings = (!state.run && state.verdict?.warnings) || [];
+  const retry = html`<${Button} class="outlined" onClick=${openFile}>Try again<//>`;
   return html`
-    <p id="verdict" role="status" class=${tone}><${Icon} name=${ICONS[tone]} /><span>${text}</span></p>
+    <div class="lines">
+      <${Line} id="verdict" tone=${tone}>${text}<//>
+      ${warnings.map(({ message }) => html`<${Line} tone="warning">${message}<//>`)}
+      ${state.fileFault && html`<${Line} id="file-fault" tone="bad" action=${retry}>Cannot open ${state.fileFault}<//>`}
+    </div>
     <div class="group">
       <${Button} icon="minus" label="Zoom out" keys="-" onClick=${() => zoomBy(0.8)} />
       <${Button} icon="plus" label="Zoom in" keys="+" onClick=${() => zoomBy(1.25)} />

@@ -34,6 +34,7 @@ export function TopBar() {
         onClick=${redo}
       />
       <hr />
+      ${state.earlier.length > 0 && html`<${Button} icon="earlier" onClick=${() => update({ dialog: "earlier" })}>Earlier<//>`}
       <${Button} icon="new" onClick=${() => update({ dialog: "new" })}>New<//>
       <${Button} icon="import" keys="Ctrl+O" onClick=${chooseFile}>Import<//>
       <${Button} icon="export" keys="Ctrl+E" class=${session.path ? "" : "primary"} onClick=${exportFile}

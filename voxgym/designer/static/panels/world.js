@@ -1,9 +1,12 @@
 // The world's size, its task and its metadata.
 
 import { entityOf, isGridworld } from "../drawing.js";
-import { resize, withFields } from "../edits.js";
+import { resize } from "../edits.js";
 import { commit, state, vocabulary } from "../store.js";
+import { goalOf, needsOf, statedTargets } from "../targets.js";
+import { nameTarget, setGoal, setTask } from "../task-actions.js";
 import { Check, Choice, NumberInput, Row, Section, TextInput, html, titled } from "./controls.js";
+import { Instruction } from "./instruction.js";
 
 const BLANK_METADATA = { spawn: null, target: null, direction: "east", mirror_enabled: false };
 
@@ -31,11 +34,6 @@ export function World() {
   `;
 }
 
-function setTask(changes) {
-  const task = withFields(state.drawing.task, changes);
-  commit({ ...state.drawing, task: Object.keys(task).length ? task : null });
-}
-
 /** The names of the objects that are of one of `kinds`, or of all. */
 function namesOf(kinds) {
   const fits = (object) => kinds?.includes(entityOf(object).kind) ?? true;
@@ -59,6 +57,7 @@ function Task({ task }) {
       <${NumberInput}
         label="Step limit"
         placeholder="default"
+        min="1"
         value=${task.max_steps}
         onChange=${(steps) => setTask({ max_steps: steps })}
       />
@@ -69,11 +68,13 @@ function Task({ task }) {
         <${Row} label="Mission">
           <${TextInput}
             label="Mission"
-            placeholder=${task.goal === "instruction" ? "go to the red ball" : "from the goal"}
+            wraps
+            placeholder=${state.reading.mission || "none"}
             value=${task.mission}
             onChange=${(text) => setTask({ mission: text || undefined })}
           />
         <//>
+        ${task.goal === "instruction" && html`<${Instruction} />`}
         <${Check}
           label="See through walls"
           value=${task.see_through_walls}
@@ -92,19 +93,22 @@ function VoxelGoal() {
   `;
 }
 
+/** Shows every target, however the file states it. A choice replaces them all. */
+function Target({ needs }) {
+  const nameOf = ({ object, entity, path }) =>
+    path.length ? `${entity.kind} of ${object.name}` : object.name;
+  const stated = statedTargets(state.drawing).map(nameOf);
+  return html`<${TaskChoice}
+    field="target"
+    value=${stated.length ? stated.join(", ") : undefined}
+    options=${namesOf(needs.target_kinds)}
+    none=${needs.has_default ? "every goal square" : "none"}
+    onChange=${nameTarget}
+  />`;
+}
+
 function GridGoal({ task }) {
-  const goals = vocabulary().gridGoals;
-  const goal = task.goal ?? Object.keys(goals)[0];
-  const needs = goals[goal];
-  const setGoal = (to) =>
-    setTask({
-      goal: to,
-      target: namesOf(goals[to].target_kinds).includes(task.target) ? task.target : undefined,
-      landmarks: goals[to].landmark_kinds.length ? task.landmarks : undefined,
-      ...(goal === "instruction" && { strict: undefined, done_actions: undefined }),
-    });
-  const flag = (label, field) =>
-    html`<${Check} label=${label} value=${task[field]} onChange=${(on) => setTask({ [field]: on || undefined })} />`;
+  const needs = needsOf(state.drawing);
   const landmarks = task.landmarks ?? [];
   const landmark = (_, at) => {
     const set = (name) =>
@@ -120,10 +124,14 @@ function GridGoal({ task }) {
     <//>`;
   };
   return html`
-    <${TaskChoice} field="goal" value=${goal} options=${Object.keys(goals)} onChange=${setGoal} />
-    ${needs.target_kinds.length > 0 && html`<${TaskChoice} field="target" options=${namesOf(needs.target_kinds)} none="default" />`}
+    <${TaskChoice}
+      field="goal"
+      value=${goalOf(state.drawing)}
+      options=${Object.keys(vocabulary().gridGoals)}
+      onChange=${setGoal}
+    />
+    ${needs.target_kinds.length > 0 && html`<${Target} needs=${needs} />`}
     ${Array.from({ length: Math.max(needs.landmark_count ?? landmarks.length + 1, landmarks.length) }, landmark)}
-    ${goal === "instruction" && [flag("Strict", "strict"), flag("Confirm with done", "done_actions")]}
   `;
 }
 

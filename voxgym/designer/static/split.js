@@ -1,0 +1,53 @@
+// Splits an object into several.
+
+import { ROW, entityOf, freeName, isGridworld, linkOf, newObject } from "./drawing.js";
+import { addObject, changeObject, onlyCells, withTask } from "./edits.js";
+import { isFixed, isScenery } from "./strokes.js";
+import { statedTargets, withTargets } from "./targets.js";
+
+/** The sets of keys that hang together, where `joins` says whether two adjacent cells do. */
+function piecesOf({ cells }, joins) {
+  const left = new Set(cells.keys());
+  const pieces = [];
+  for (const first of left) {
+    const piece = new Set([first]);
+    for (const key of piece) {
+      left.delete(key);
+      for (const side of [key + 1, key - 1, key + ROW, key - ROW]) {
+        if (left.has(side) && joins(key, side)) piece.add(side);
+      }
+    }
+    pieces.push(piece);
+  }
+  return pieces;
+}
+
+/** Its single things, or its separate pieces, or else its fixed and moving parts. */
+function partsOf(drawing, object) {
+  if (isGridworld(drawing)) return piecesOf(object, () => isScenery(entityOf(object).kind));
+  const isLinked = (a, b) => !object.cuts.has(linkOf(a, b));
+  const isAlike = (a, b) => isFixed(object.cells.get(a)) === isFixed(object.cells.get(b));
+  const pieces = piecesOf(object, isLinked);
+  return pieces.length > 1 ? pieces : piecesOf(object, (a, b) => isLinked(a, b) && isAlike(a, b));
+}
+
+/** The largest part keeps the name. In a gridworld, every part keeps the whole's place in the task. */
+export function split(drawing, object) {
+  const [largest, ...others] = partsOf(drawing, object).toSorted((a, b) => b.size - a.size);
+  if (!others.length) return drawing;
+  let result = changeObject(drawing, object.id, onlyCells(object, largest));
+  for (const keys of others) {
+    const name = freeName(result, object.name.replace(/_\d+$/, ""));
+    result = addObject(result, newObject({ ...object, ...onlyCells(object, keys), name }));
+  }
+  if (!isGridworld(drawing)) return result;
+
+  const added = result.objects.slice(drawing.objects.length);
+  const withAdded = (name) => (name === object.name ? [name, ...added.map((part) => part.name)] : name);
+  result = withTask(result, { landmarks: drawing.task?.landmarks?.flatMap(withAdded) });
+  if (drawing.task?.target !== object.name) return result;
+  return withTargets(result, [
+    ...statedTargets(result),
+    ...added.map((part) => ({ object: part, path: [] })),
+  ]);
+}
