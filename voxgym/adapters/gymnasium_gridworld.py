@@ -77,6 +77,7 @@ class GridworldEnv(SingleEnv, ViewGeometry, Placement):
 
     @property
     def step_count(self) -> int:
+        """The steps since the reset."""
         return int(self._now.state.step_count)
 
     @step_count.setter
@@ -91,6 +92,7 @@ class GridworldEnv(SingleEnv, ViewGeometry, Placement):
 
     @property
     def mission(self) -> str:
+        """The mission's text. Assigning one changes no target."""
         if self._has_episodes():
             return decode_mission(self._now.state.mission)
         return decode_mission(np.atleast_2d(self.params.mission)[0])
@@ -130,10 +132,12 @@ class GridworldEnv(SingleEnv, ViewGeometry, Placement):
 
     @property
     def dir_vec(self) -> NDArray[np.int64]:
+        """The step forward."""
         return np.array(_DIRECTION_VECTORS[self._now.state.agent_dir])
 
     @property
     def carrying(self) -> Any:
+        """The object in the agent's hand, or None."""
         return self._level.carrying if self._has_episodes() else None
 
     @carrying.setter
@@ -189,6 +193,7 @@ class GridworldEnv(SingleEnv, ViewGeometry, Placement):
         return self.get_full_render(highlight, tile_size)
 
     def get_full_render(self, highlight: bool, tile_size: int) -> NDArray[np.uint8]:
+        """A picture of the whole map."""
         seen = self._ask(self.functional.view)
         return np.asarray(on_host(observations.draw_map, self.state, seen, tile_size, highlight))
 

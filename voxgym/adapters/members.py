@@ -69,6 +69,7 @@ class Members:
                 env._mirror.follow(self.borrow(index).state)
 
     def seed(self, seeds: Mapping[int, int]) -> None:
+        """Seeds `np_random` in the members that have been made, by index."""
         for index in self._envs.keys() & seeds.keys():
             self._envs[index].take_seed(seeds[index])
 
