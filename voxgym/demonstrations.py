@@ -136,7 +136,7 @@ class _Player:
         worlds, size = start.worlds, len(start.seeds)
         is_playing, has_row, won = np.ones(size, bool), np.ones(size, bool), np.zeros(size, bool)
         owners: list[NDArray[np.intp]] = []
-        rows = []
+        rows: list[Steps] = []
         while has_row.any():
             is_playing &= len(rows) < limits
             obs, actions = worlds.obs, choose(len(rows), worlds)
@@ -168,7 +168,7 @@ def _solved(player: _Player, start: _Start, wanted: int) -> Episodes:
     plans: list[list[int]] = [[] for _ in walks]
     won = np.zeros(len(walks), bool)
     for last in (action for action in _LAST_ACTIONS if action < env.num_actions):
-        for index in np.flatnonzero(~won):
+        for index in np.flatnonzero(~won).tolist():
             plans[index] = [] if (walk := walks[index]) is None else [*walk, last]
         if (won := (played := player.follow(start, plans)).won).all():
             return played

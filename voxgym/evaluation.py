@@ -68,7 +68,7 @@ def score(env: AnyEnvironment, params: Any, policy: Policy, episodes: int = 1000
 
 def success_rate(rates: ArrayLike) -> Estimate:
     """The mean of independent samples from 0 to 1, with Wilson's interval, which also holds near 0 and 1."""
-    mean, count = float(np.mean(rates)), np.size(rates)
+    mean, count = float(np.asarray(rates).mean()), np.size(rates)
     weight = NormalDist().inv_cdf((1 + _CONFIDENCE) / 2) ** 2 / count
     centre, reach = mean + weight / 2, math.sqrt(weight * mean * (1 - mean) + weight**2 / 4)
     return Estimate(mean, max((centre - reach) / (1 + weight), 0), min((centre + reach) / (1 + weight), 1))

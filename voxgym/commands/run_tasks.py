@@ -16,7 +16,10 @@ from voxgym.worlds import EvoWorld, Task
 if TYPE_CHECKING:
     from voxgym.train.saved_task import SavedTask
 
-_OBSERVING = ("observation", "agent_view_size", "image_only", "tile_size", "pixels", "dtype")
+_OBSERVING = (
+    *("observation", "agent_view_size", "see_through_walls", "image_only", "tile_size", "highlight"),
+    *("pixels", "dtype"),
+)
 _ROBOT = ("body", "connections")
 
 
@@ -74,19 +77,15 @@ def made_for_policy(
         saved = SavedTask.of(checkpoint)
     keywords = _inherited(saved, registry.lookup(env_id).task, keywords) | keywords
     env, params = registry.make(env_id, **keywords)
-    return (
-        keywords,
-        env,
-        params,
-        checkpoints.load_policy(run, env, params, seed, settings=settings, greedy=greedy),
-    )
+    policy = checkpoints.load_policy(run, env, params, seed, settings=settings, greedy=greedy)
+    return keywords, env, params, policy
 
 
 def _inherited(saved: SavedTask, task: type[AnyEnvironment], given: dict[str, Any]) -> dict[str, Any]:
     """The run's keywords that say what the agent sees and which robot it drives, if `task` has them."""
     accepted = {field.name for field in dataclasses.fields(task)}
-    has_robot = "world" in accepted or "body" in given
-    names = accepted.intersection(_OBSERVING if has_robot else (*_OBSERVING, *_ROBOT))
+    has_its_own_robot = "world" in accepted or "body" in given
+    names = accepted.intersection(_OBSERVING if has_its_own_robot else (*_OBSERVING, *_ROBOT))
     return {name: value for name, value in (saved.keywords or {}).items() if name in names}
 
 
@@ -120,5 +119,5 @@ def _of_worlds(
         sets[id_playing(world), shared].append(world)
     for (env_id, _), members in sets.items():
         chosen = _inherited(saved, registry.lookup(env_id).task, keywords) | keywords
-        task = _of_id(env_id, chosen | {"world": members if len(members) > 1 else members[0]}, None)
-        yield task._replace(name=name or task.level_names[0])
+        made = _of_id(env_id, chosen | {"world": members if len(members) > 1 else members[0]}, None)
+        yield made._replace(name=name or made.level_names[0])
