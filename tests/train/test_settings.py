@@ -93,6 +93,7 @@ def test_floats_share_a_batch_and_each_label_reads_back(rates, widths):
 
 
 def test_the_manual_lists_every_setting():
-    page = (Path(__file__).parents[2] / "docs/training.md").read_text(encoding="utf-8")
+    docs = Path(__file__).parents[2] / "docs"
+    page = "".join((docs / name).read_text(encoding="utf-8") for name in ("training.md", "curricula.md"))
     listed = re.findall(r"^\| `(\w+)` \|", page, re.MULTILINE)
     assert {field.name for field in dataclasses.fields(Config)} - set(listed) == set()

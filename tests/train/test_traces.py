@@ -54,6 +54,17 @@ def test_the_folder_is_bounded(tmp_path, monkeypatch):
     assert len(list(tmp_path.iterdir())) == 2
 
 
+def test_configs_share_a_trace_only_if_they_differ_in_no_more_than_values(tmp_path, monkeypatch):
+    purposes = []
+    monkeypatch.setattr(
+        Trainer, "_traced_once", lambda _, update, purpose, __: purposes.append(purpose) or update
+    )
+    env, params = voxgym.make("MiniGrid-Empty-5x5-v0")
+    for changes in ({}, {"steps": 5, "learning_rate": 0.5}, {"epochs": 3}):
+        Trainer(env, params, default_config(env, params, **changes), [0], tmp_path)
+    assert purposes[0] == purposes[1] != purposes[2]
+
+
 def test_a_users_own_task_is_never_stored(tmp_path):
     env = Treadmill()
     Trainer(env, env.default_params, default_config(env, env.default_params), [0], tmp_path)

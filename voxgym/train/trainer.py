@@ -82,7 +82,7 @@ class Trainer:
         self.learner = jax.tree.map(lambda leaf: np.concatenate([leaf] * len(configs)), first)
         # Keywords say all about a built-in task, but nothing tells when the code of a user's own has changed.
         if traces is not None and COMPILED not in (marks := fingerprint(env, params)):
-            purpose = repr((env.name, type(env), marks, jax.tree.structure(config)))
+            purpose = repr((env.name, type(env), marks, jax.tree.map(lambda _: None, config)))
             update = self._traced_once(_sharded_update(env.program, self._mesh), purpose, traces)
             self._update = _compiled(update, self._mesh)
         else:
