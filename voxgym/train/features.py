@@ -10,6 +10,7 @@ import numpy as np
 from jax import Array, lax
 from numpy.typing import NDArray
 
+from voxgym.core.platforms import stored
 from voxgym.envs.base import AnyEnvironment, Observation
 from voxgym.envs.gridworld import cells
 from voxgym.envs.gridworld.env import GridEnv
@@ -55,7 +56,9 @@ class Features(eqx.Module):
         if self.cell_table is None:
             return jnp.ravel(image) / np.float32(255)
         codes = sum(image[..., channel].ravel() * place for channel, place in enumerate(_PLACES))
-        return lax.stop_gradient(jnp.asarray(self.cell_table)).at[codes].get(mode="promise_in_bounds").ravel()
+        rows = lax.stop_gradient(jnp.asarray(self.cell_table)).at[codes].get(mode="promise_in_bounds")
+        # Fused with the reshape, a CPU would look up each entry alone, and take seven times as long.
+        return stored(rows).ravel()
 
     def context(self, obs: Observation) -> Array:
         """The direction and the flags. They are apart because joining them to an image copies it."""
