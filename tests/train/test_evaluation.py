@@ -1,13 +1,13 @@
 """`voxgym eval`: which task it plays, how it counts levels, and where a checkpoint fits."""
 
 import csv
+import dataclasses
 import json
 import os
 import subprocess
 import sys
 from pathlib import Path
 
-import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
@@ -20,6 +20,7 @@ import voxgym
 from voxgym import EvoWorld
 from voxgym.commands.run_tasks import tasks_for
 from voxgym.core.tracing import pytree
+from voxgym.envs.gridworld.missions import encode_mission
 from voxgym.envs.gridworld.rules import Rules, Verdict
 from voxgym.envs.gridworld.tasks.empty import Empty
 from voxgym.evaluation import mean_of, score, success_rate
@@ -154,14 +155,16 @@ def test_robots_must_have_the_same_sensors():
         check_fit(stored, *voxgym.make("Walker-v0", body=body))
 
 
-def test_a_policy_reads_missions_of_another_length():
-    env, params = voxgym.make("BabyAI-GoToRedBall-v0", agent_view_size=3)
-    fetch = voxgym.make("MiniGrid-Fetch-5x5-N2-v0", agent_view_size=3)[0]
-    own, guest = (checkpoints.load_policy(FIXTURES / "v2-two-seeds", task) for task in (fetch, env))
-    obs = jax.vmap(fetch.observation_space().sample)(keys := jax.random.split(jax.random.key(0), 32))
-    longer = obs | {"mission": np.pad(obs["mission"], ((0, 0), (0, len(params.mission) - 20)))}
-    act = jax.jit(jax.vmap(lambda policy, *rest: policy.act(*rest, policy.first_memory())[0], (None, 0, 0)))
-    np.testing.assert_array_equal(act(guest, keys, longer), act(own, keys, obs))
+def test_a_policy_gets_missions_in_the_length_that_it_was_trained_with():
+    class Echo:
+        def act(self, key, obs, memory):
+            return obs["mission"]
+
+    env = voxgym.make("BabyAI-GoToRedBall-v0", agent_view_size=3)[0]
+    policy = dataclasses.replace(checkpoints.load_policy(FIXTURES / "v2-two-seeds", env), agent=Echo())
+    for length in (7, 73):
+        seen = policy.act(None, {"mission": encode_mission("get a key", length)}, None)
+        np.testing.assert_array_equal(seen, encode_mission("get a key", 20))
 
 
 @pytree
