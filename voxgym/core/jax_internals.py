@@ -32,6 +32,7 @@ _INLINE_PRIMITIVES = frozenset(
 )
 
 _MOST_INLINE_SCATTERS = 8
+_QUICK_TO_COMPILE = {"xla_llvm_disable_expensive_passes": True}  # measured: a small step is no slower
 
 
 class _Internals(NamedTuple):
@@ -154,7 +155,9 @@ def compiled_for_short_calls(function: Callable[..., Any], *shapes: Any) -> Call
     """
     if _internals() is not None and jax.__version_info__ >= (0, 12):
         with suppress(jax.errors.JaxRuntimeError):
-            return jax.jit(as_one_kernel(function)).lower(*shapes).compile()
+            return (
+                jax.jit(as_one_kernel(function), compiler_options=_QUICK_TO_COMPILE).lower(*shapes).compile()
+            )
     return jax.jit(function).lower(*shapes).compile()
 
 

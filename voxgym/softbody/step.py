@@ -8,7 +8,7 @@ import numpy as np
 from jax import Array
 from jax.typing import ArrayLike
 
-from voxgym.core.arrays import AnyArray, namespace, take
+from voxgym.core.arrays import namespace, take
 from voxgym.softbody.constants import MAX_ACTION, MIN_ACTION, ORIGIN_STEP, VOXEL
 from voxgym.softbody.scene import Motion, Physics, Points, Scene, Tile
 from voxgym.softbody.schedule.loops import Inputs
@@ -78,14 +78,13 @@ def _tile(scene: Scene, motion: Motion) -> Tile:
     )
 
 
-def goal_lengths(scene: Scene, action: AnyArray) -> AnyArray:
+def goal_lengths(scene: Scene, action: Array) -> Array:
     """The length that each spring is drawn towards, for an action that is not clipped."""
     drivers = scene.body.drivers
-    xp = namespace(drivers, action)
     natural = scene.layout.natural_lengths.astype(scene.dtype)
     first, second = take(action, drivers)
-    driven = xp.where(drivers[0] >= 0, (first + second) * (VOXEL / 2), natural[: len(first)])
-    return xp.concatenate([driven, natural[len(first) :]])
+    driven = jnp.where(drivers[0] >= 0, (first + second) * (VOXEL / 2), natural[: len(first)])
+    return jnp.concatenate([driven, natural[len(first) :]])
 
 
 def _follow_robot(motion: Motion, scene: Scene) -> Motion:

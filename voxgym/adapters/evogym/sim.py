@@ -13,7 +13,7 @@ from voxgym.core import checks
 from voxgym.core.arrays import Floats, Ints
 from voxgym.envs.voxel import VoxelState
 from voxgym.softbody import Motion
-from voxgym.softbody.constants import ACTUATORS, VOXEL
+from voxgym.softbody.constants import VOXEL
 
 
 class EvoSim:
@@ -34,11 +34,7 @@ class EvoSim:
 
     def get_actuator_indices(self, robot_name: str) -> Ints:
         """For each action, the index of its voxel in the robot's flattened array."""
-        self._actions_of(robot_name)
-        types = self._stage.points.meshes[robot_name].shape.types.ravel()
-        return np.repeat(
-            np.arange(types.size), np.isin(types, ACTUATORS) * (1 + (types == worlds.CONTRACTILE))
-        )
+        return _named(self._stage.actuators, robot_name, "robot_name").copy()
 
     def get_dim_action_space(self, robot_name: str) -> int:
         """The number of a robot's actions."""
