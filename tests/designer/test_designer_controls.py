@@ -144,6 +144,13 @@ def test_a_red_notice_goes_with_its_cause_and_a_refused_width_leaves_its_field(u
         expect(user.field("Width")).to_have_value("6")
 
 
+def test_a_split_into_too_many_objects_is_refused(wide):
+    wide.press("0", "6", "f")
+    wide.drag((50, 5))
+    wide.press("x")
+    expect(wide.notice).to_contain_text("at most 256 objects")
+
+
 def test_a_new_object_is_named_after_what_is_painted(user):
     user.click("New object", "Ball")
     user.drag((3, 2))

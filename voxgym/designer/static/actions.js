@@ -4,9 +4,11 @@ import { ask, attemptInTurn } from "./api.js";
 import { pickBrush } from "./brush.js";
 import { newId, packObject, unpackObject } from "./drawing.js";
 import { changeObject, duplicate, move, removeObject, rename } from "./edits.js";
-import { split } from "./split.js";
+import { partsOf, split } from "./split.js";
 import { commit, notify, selected, state } from "./store.js";
 import { flagged } from "./targets.js";
+
+const MOST_PARTS = 256;
 
 /** Selects an object that the next stroke will begin, and name after its brush. */
 export function startObject() {
@@ -38,9 +40,11 @@ export function duplicateSelected() {
 
 export function splitSelected() {
   if (!selected()) return;
-  const drawing = split(state.drawing, selected());
-  if (drawing !== state.drawing) commit(drawing, { tool: "select" });
-  else notify("It is in one piece. To take a part of it, choose New object and paint over that part.");
+  const parts = partsOf(state.drawing, selected());
+  if (parts.length === 1)
+    notify("It is in one piece. To take a part of it, choose New object and paint over that part.");
+  else if (parts.length > MOST_PARTS) notify(`Split makes at most ${MOST_PARTS} objects.`, { error: true });
+  else commit(split(state.drawing, selected(), parts), { tool: "select" });
 }
 
 /** The server mirrors, since it knows what becomes of slopes and directions. */

@@ -68,12 +68,10 @@ export function rename(drawing, object, name) {
   );
 }
 
-/** An object's cells and links within the set `keys`. */
-export function onlyCells(object, keys) {
-  const whole = (links) => new Set([...links].filter((link) => endsOf(link).every((end) => keys.has(end))));
-  const cells = new Map();
-  for (const key of keys) cells.set(key, object.cells.get(key));
-  return { cells, cuts: whole(object.cuts), bridges: whole(object.bridges) };
+/** An object with just some of its cells, and the links among those. */
+export function withCells(object, cells) {
+  const whole = (links) => new Set([...links].filter((link) => endsOf(link).every((end) => cells.has(end))));
+  return { ...object, cells, cuts: whole(object.cuts), bridges: whole(object.bridges) };
 }
 
 /** Empties some cells, but for those of `sparedId`. An object goes with its last cell. */
@@ -83,8 +81,9 @@ export function erase(drawing, keys, sparedId = null) {
   const objects = drawing.objects.flatMap((object) => {
     if (object.id === sparedId || doomed.isDisjointFrom(object.cells)) return [object];
     changed = true;
-    const left = new Set(object.cells.keys()).difference(doomed);
-    return left.size ? [{ ...object, ...onlyCells(object, left) }] : [];
+    const cells = new Map(object.cells);
+    for (const key of doomed.intersection(object.cells)) cells.delete(key);
+    return cells.size ? [withCells(object, cells)] : [];
   });
   return changed ? withObjects(drawing, objects) : drawing;
 }

@@ -1,11 +1,11 @@
 // Splits an object into several.
 
 import { ROW, entityOf, freeName, isGridworld, linkOf, newObject } from "./drawing.js";
-import { addObject, changeObject, onlyCells, withTask } from "./edits.js";
+import { addObject, changeObject, withCells, withTask } from "./edits.js";
 import { isFixed, isScenery } from "./strokes.js";
 import { statedTargets, withTargets } from "./targets.js";
 
-/** The sets of keys that hang together, where `joins` says whether two adjacent cells do. */
+/** The maps of cells that hang together, where `joins` says whether two adjacent cells do. */
 function piecesOf({ cells }, joins) {
   const left = new Set(cells.keys());
   const pieces = [];
@@ -17,13 +17,13 @@ function piecesOf({ cells }, joins) {
         if (left.has(side) && joins(key, side)) piece.add(side);
       }
     }
-    pieces.push(piece);
+    pieces.push(new Map(piece.values().map((key) => [key, cells.get(key)])));
   }
   return pieces;
 }
 
 /** Its single things, or its separate pieces, or else its fixed and moving parts. */
-function partsOf(drawing, object) {
+export function partsOf(drawing, object) {
   if (isGridworld(drawing)) return piecesOf(object, () => isScenery(entityOf(object).kind));
   const isLinked = (a, b) => !object.cuts.has(linkOf(a, b));
   const isAlike = (a, b) => isFixed(object.cells.get(a)) === isFixed(object.cells.get(b));
@@ -32,13 +32,12 @@ function partsOf(drawing, object) {
 }
 
 /** The largest part keeps the name. In a gridworld, every part keeps the whole's place in the task. */
-export function split(drawing, object) {
-  const [largest, ...others] = partsOf(drawing, object).toSorted((a, b) => b.size - a.size);
-  if (!others.length) return drawing;
-  let result = changeObject(drawing, object.id, onlyCells(object, largest));
-  for (const keys of others) {
+export function split(drawing, object, parts) {
+  const [largest, ...others] = parts.toSorted((a, b) => b.size - a.size);
+  let result = changeObject(drawing, object.id, withCells(object, largest));
+  for (const cells of others) {
     const name = freeName(result, object.name.replace(/_\d+$/, ""));
-    result = addObject(result, newObject({ ...object, ...onlyCells(object, keys), name }));
+    result = addObject(result, newObject({ ...withCells(object, cells), name }));
   }
   if (!isGridworld(drawing)) return result;
 
