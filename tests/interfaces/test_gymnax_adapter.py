@@ -103,15 +103,23 @@ def test_steps_and_helpers_equal_those_of_gymnaxs_base_class(limit, discounts):
     assert env.is_truncated(state.replace(time=limit), params)
 
 
-def test_levels_and_plain_states_go_through_the_adapter():
+def test_the_adapter_and_the_plain_env_take_each_others_states():
     env, params = adapter.make(ID)
     key = jax.random.key(0)
     state, plain = env.reset(key, params)[1], env.sample_level(key, params)
     for level in (state, plain):
         jax.tree.map(np.testing.assert_array_equal, env.reset_to_level(key, level, params)[1], state)
-        stepped = jax.eval_shape(partial(env.step, level=state), key, level, 0)[1]
-        mutated = jax.eval_shape(env.mutate_level, key, level)
-        assert jax.tree.structure(stepped) == jax.tree.structure(mutated) == jax.tree.structure(level)
+        for one in (env, env.functional):
+            results = (
+                jax.eval_shape(one.step, key, level, 0)[1],
+                jax.eval_shape(partial(one.step, level=state), key, level, 0)[1],
+                jax.eval_shape(one.mutate_level, key, level),
+                jax.eval_shape(one.restart_where, np.True_, key, level, params),
+            )
+            assert set(map(jax.tree.structure, results)) == {jax.tree.structure(level)}
+    for action in TO_THE_GOAL:
+        state = env.functional.step_env(key, state, action, params)[1]
+    assert env.is_terminal(state, params)
     with pytest.raises(ValueError, match="does not record its ending"):
         env.is_terminal(plain, params)
 

@@ -54,7 +54,7 @@ class SingleEnv(Adapter, gymnasium.Env[Any, Any]):
 
     @state.setter
     def state(self, state: Any) -> None:
-        self._started.episodes = self._now._replace(state=state.replace(terminated=None))
+        self._started.episodes = self._now._replace(state=state.plain())
         self._mirror = None
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, Info]:

@@ -53,29 +53,22 @@ class GymnaxEnv:
 
     def reset_to_level(self, key: Array, level: Any, params: Any = None) -> tuple[Observation, Any]:
         """Starts an episode in `level`, and returns `(obs, state)`."""
-        return _started(*self.functional.reset_to_level(key, _plain(level), params))
-
-    def mutate_level(self, key: Array, level: Any, params: Any = None, edits: ArrayLike = 1) -> Any:
-        """The level after so many random edits."""
-        mutated = self.functional.mutate_level(key, _plain(level), params, edits)
-        return mutated.replace(terminated=level.terminated)
+        return _started(*self.functional.reset_to_level(key, level, params))
 
     def step(
         self, key: Array, state: Any, action: ArrayLike, params: Any = None, *, level: Any = None
     ) -> Any:
         """Returns `(obs, state, reward, terminated, truncated, info)`, and resets after an ending."""
         obs, after, reward, terminated, truncated, info = self.functional.step(
-            key, _plain(state), action, params, level=level and _plain(level)
+            key, state, action, params, level=level
         )
-        after = _flagged(after, jnp.zeros_like(terminated), like=state)
         return obs, after, reward, terminated, truncated, info | {"discount": _discount(terminated)}
 
     def step_env(
         self, key: Array, state: Any, action: ArrayLike, params: Any = None
     ) -> tuple[Observation, Any, Array, Array, Info]:
         """Returns `(obs, state, reward, terminated, info)`, with no reset."""
-        obs, after, reward, terminated, info = self.functional.step_env(key, _plain(state), action, params)
-        after = _flagged(after, terminated, like=state)
+        obs, after, reward, terminated, info = self.functional.step_env(key, state, action, params)
         return obs, after, reward, terminated, info | {"discount": _discount(terminated)}
 
     def get_obs(self, state: Any, params: Any = None, key: Array | None = None) -> Observation:
@@ -167,15 +160,6 @@ def _to_gymnax(space: spaces.Space) -> Any:
 
 def _started(obs: Observation, state: Any) -> tuple[Observation, Any]:
     return obs, state.replace(terminated=jnp.zeros((), bool))
-
-
-def _plain(state: Any) -> Any:
-    return state.replace(terminated=None)
-
-
-def _flagged(state: Any, terminated: Array, like: Any) -> Any:
-    """A plain state stays plain, since a `scan` must return the form that it was given."""
-    return state if like.terminated is None else state.replace(terminated=terminated)
 
 
 def _discount(terminated: Array) -> Array:

@@ -39,7 +39,8 @@ class State(Record, Pictured):
     """One episode at one moment. A *level* is the state in which an episode starts."""
 
     step_count: Array  # i32[], steps since the reset
-    terminated: Array | None = dataclasses.field(default=None, kw_only=True)  # bool[], only under gymnax
+    # bool[], only in the states of the gymnax adapter and of a vector env
+    terminated: Array | None = dataclasses.field(default=None, kw_only=True)
 
     keeps_repr = True
     __repr__ = short_repr
@@ -54,6 +55,10 @@ class State(Record, Pictured):
         if "time" in changes:
             changes["step_count"] = changes.pop("time")
         return dataclasses.replace(self, **changes)
+
+    def plain(self) -> Self:
+        """The state without `terminated`, as tasks see it and the pure functions' `reset` gives it."""
+        return self.replace(terminated=None)
 
 
 @pytree
@@ -285,7 +290,10 @@ class Environment[StateT: State, ParamsT: Params](ABC):
     def restart_where(self, finished: Array, key: Array, state: StateT, params: ParamsT) -> StateT:
         """The state of `reset(key)` if `finished`, else `state`. Under `vmap`, only resets cost time."""
         start, key = self._functions(params).sample_level, raw(key)
-        return restart_where(finished, state, start, key, params, chunk_share=self.restart_chunk_share)
+        after = restart_where(
+            finished, state.plain(), start, key, params, chunk_share=self.restart_chunk_share
+        )
+        return after if state.terminated is None else after.replace(terminated=state.terminated & ~finished)
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name not in _NOT_COPIED}
@@ -357,11 +365,17 @@ def _reset(env: AnyEnvironment, sample_level: Callable[..., Any], key: Array, pa
 
 
 def _reset_to_given_level(env: AnyEnvironment, key: Array, level: State, params: Params) -> Any:
-    return _reset_to_level(env, _own_level(env, key, level, params), params)
+    return _reset_to_level(env, _in_form_of(level, _own_level(env, key, level, params)), params)
+
+
+def _in_form_of(given: State, state: State, terminated: ArrayLike = False) -> Any:
+    """`state`, with `terminated` only if `given` has it, since a `scan` must keep its form."""
+    return state if given.terminated is None else state.replace(terminated=jnp.asarray(terminated, bool))
 
 
 def _own_level(env: AnyEnvironment, key: Array, level: Any, params: Params) -> Any:
-    """Returns `level`, if it has the form of the environment's own."""
+    """Returns the plain `level`, if it has the form of the environment's own."""
+    level = level.plain() if isinstance(level, State) else level
     if _shapes(level) != _shapes(jax.eval_shape(env.sample_level, raw(key), params)):
         raise ValueError(
             "this is not one level of this task with these keywords; use jax.vmap for a batch of levels, "
@@ -374,26 +388,26 @@ def _mutate_level(env: AnyEnvironment, key: Array, level: State, edits: Array, p
     def edit(number: Array, level: State) -> Any:
         return env.edit_level(subkey(key, number), level, params)
 
-    return lax.fori_loop(0, edits, edit, _own_level(env, key, level, params))
+    return _in_form_of(level, lax.fori_loop(0, edits, edit, _own_level(env, key, level, params)))
 
 
 def _step_env(env: AnyEnvironment, key: Array, state: State, action: ArrayLike, params: Params) -> Any:
     action = shaped_action(jnp.asarray(action), env.action_space(params).shape)
-    state, reward, terminated, info = env.advance(step_key(key), state, action, params)
-    return env.get_obs(state, params), state, reward, terminated, info
+    after, reward, terminated, info = env.advance(step_key(key), state.plain(), action, params)
+    return env.get_obs(after, params), _in_form_of(state, after, terminated), reward, terminated, info
 
 
 def _step(
     env: AnyEnvironment,
     step_env: Callable[..., Any],
     key: Array,
-    state: State,
+    given: State,
     action: ArrayLike,
     level: State | None,
     params: Params,
 ) -> Any:
     # One key serves both, since `_sample_level` and `_step_env` each use their own half of it.
-    final_observation, state, reward, terminated, info = step_env(key, state, action, params)
+    final_observation, state, reward, terminated, info = step_env(key, given.plain(), action, params)
     truncated = env.is_truncated(state, params)
     finished = terminated | truncated
     if level is None:
@@ -404,4 +418,4 @@ def _step(
             finished, state, lambda level: level, level, chunk_share=env.restart_chunk_share
         )
     info |= {"final_observation": final_observation, "terminated": terminated, "truncated": truncated}
-    return env.get_obs(state, params), state, reward, terminated, truncated, info
+    return env.get_obs(state, params), _in_form_of(given, state), reward, terminated, truncated, info

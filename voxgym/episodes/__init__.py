@@ -55,7 +55,7 @@ def save_episode(
         "id": env.name,
         **family.rules(env, state, env.params_or_default(params)),
         "key": None if key is None else np.asarray(raw(key)).tolist(),
-        **family.write_state(state.replace(terminated=None)),
+        **family.write_state(state.plain()),
     }
     replace_file(path, (json.dumps(record) + "\n").encode())
 
