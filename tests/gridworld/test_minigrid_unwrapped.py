@@ -8,14 +8,17 @@ from pathlib import Path
 import gymnasium
 import numpy as np
 import pytest
+from gymnasium.envs.registration import load_env_creator
 from minigrid.core.constants import COLOR_NAMES
 from minigrid.core.grid import Grid
+from minigrid.core.roomgrid import RoomGrid
 from minigrid.core.world_object import Ball, Box, Door, Floor, Goal, Key, Lava, Wall, WorldObj
 from minigrid.minigrid_env import MiniGridEnv
 from numpy.testing import assert_equal
 from twins import assert_same_observation, copy_level, make_ours, make_real, play_both, step_both
 
 import voxgym
+from voxgym.adapters.gymnasium_rooms import RoomGridEnv
 
 DOOR_KEY, FETCH = "MiniGrid-DoorKey-5x5-v0", "MiniGrid-Fetch-5x5-N2-v0"
 OBSTACLES = "MiniGrid-Dynamic-Obstacles-5x5-v0"
@@ -304,6 +307,34 @@ def test_an_edit_that_cannot_be_played_is_refused(edit, message):
     with pytest.raises(ValueError, match=message):
         edit(env)
     assert env.hash() == before
+
+
+def test_assigning_the_grid_to_itself_keeps_it_live():
+    env = twins(DOOR_KEY)[0]
+    env.grid = grid = env.grid
+    grid.set(3, 1, lava := Lava())
+    assert env.grid.get(3, 1) is lava
+
+
+def test_the_tasks_in_rooms_are_minigrids():
+    for env_id in voxgym.ids():
+        if env_id.startswith(("MiniGrid-", "BabyAI-")):
+            ours, real = (
+                load_env_creator(gymnasium.registry[name].entry_point)
+                for name in (f"voxgym/{env_id}", env_id)
+            )
+            assert (ours is RoomGridEnv) == issubclass(real, RoomGrid), env_id
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("task", ["MiniGrid-KeyCorridorS4R3-v0", "BabyAI-OpenRedDoor-v0"])
+def test_the_agent_is_placed_in_a_room_as_in_minigrid(task):
+    ours, real = twins(task)
+    for arguments in [(), (1, 0), (None, 0), (0, 0, False)] * 10:
+        assert ours.place_agent(*arguments) == real.place_agent(*arguments)
+        assert ours.agent_dir == real.agent_dir
+    with pytest.raises(ValueError, match="the room's j must be"):
+        ours.place_agent(0, 3)
 
 
 def test_placing_gives_up():

@@ -10,11 +10,16 @@ from voxgym.adapters.time_limits import SelfLimitedSpec, usual_limit
 from voxgym.core import checks
 from voxgym.envs.base import AnyEnvironment, Environment
 from voxgym.envs.entry import Entry
+from voxgym.envs.gridworld.babyai.env import BabyAI
 from voxgym.envs.gridworld.env import GridEnv
+from voxgym.envs.gridworld.tasks.key_corridor import KeyCorridor
+from voxgym.envs.gridworld.tasks.obstructed_maze import ObstructedDoor, ObstructedMaze
+from voxgym.envs.gridworld.tasks.unlock import Unlock, UnlockPickup
 from voxgym.envs.voxel.ids import EVOGYM_IDS
 from voxgym.registry import NAMESPACE, REGISTRY
 
 _BUILT_IN_IDS = frozenset(REGISTRY)
+_ROOM_TASKS = (BabyAI, KeyCorridor, ObstructedDoor, ObstructedMaze, Unlock, UnlockPickup)
 
 
 def register(env_id: str, task: type[AnyEnvironment], **keywords: Any) -> None:
@@ -37,12 +42,10 @@ def register(env_id: str, task: type[AnyEnvironment], **keywords: Any) -> None:
 
 
 def register_with_gymnasium(env_id: str) -> None:
-    is_gridworld = issubclass(REGISTRY[env_id].task, GridEnv)
-    single = "gymnasium_gridworld:GridworldEnv" if is_gridworld else "gymnasium_env:SingleEnv"
     register_entry_points(
         f"{NAMESPACE}/{env_id}",
         env_id,
-        entry_point=f"voxgym.adapters.{'evogym.tasks:TaskEnv' if _is_evogyms(env_id) else single}",
+        entry_point=f"voxgym.adapters.{_single_env(env_id)}",
         vector_entry_point="voxgym.adapters.gymnasium_vector:BatchedEnv",
     )
 
@@ -55,5 +58,12 @@ def register_entry_points(name: str, env_id: str, **entries: Any) -> None:
         gymnasium.registry[name] = spec
 
 
-def _is_evogyms(env_id: str) -> bool:
-    return env_id in _BUILT_IN_IDS and REGISTRY[env_id] in EVOGYM_IDS.values()
+def _single_env(env_id: str) -> str:
+    """The class that has the attributes and methods of the task's original."""
+    entry = REGISTRY[env_id]
+    if issubclass(entry.task, _ROOM_TASKS):
+        return "gymnasium_rooms:RoomGridEnv"
+    if issubclass(entry.task, GridEnv):
+        return "gymnasium_gridworld:GridworldEnv"
+    is_evogyms = env_id in _BUILT_IN_IDS and entry in EVOGYM_IDS.values()
+    return "evogym.tasks:TaskEnv" if is_evogyms else "gymnasium_env:SingleEnv"

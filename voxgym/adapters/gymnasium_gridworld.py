@@ -138,7 +138,9 @@ class GridworldEnv(SingleEnv, ViewGeometry, Placement):
     @property
     def carrying(self) -> Any:
         """The object in the agent's hand, or None."""
-        return self._level.carrying if self._has_episodes() else None
+        if not self._has_episodes() or (self._mirror is None and self._now.state.carrying == cells.EMPTY):
+            return None  # With a mirror, every later step of the episode costs more.
+        return self._level.carrying
 
     @carrying.setter
     def carrying(self, thing: Any) -> None:
@@ -155,12 +157,14 @@ class GridworldEnv(SingleEnv, ViewGeometry, Placement):
     @grid.setter
     def grid(self, grid: Any) -> None:
         self._state_to_set("grid")
-        self._mirror = self._level.with_cells_of(grid)
+        if grid is not self._level:
+            self._mirror = self._level.with_cells_of(grid)
 
     def hash(self, size: int = 16) -> str:
         """MiniGrid's hash of the grid, the agent's position and direction, and what it carries."""
         state = self.state
-        parts = [self.grid.encode().tolist(), self.agent_pos, self.agent_dir]
+        encoded = state.kinds.channels[state.cells.T.astype(np.uint8)]
+        parts = [encoded.tolist(), self.agent_pos, self.agent_dir]
         if state.carrying != cells.EMPTY:
             parts.append(tuple(state.kinds.channels[int(state.carrying) & 0xFF].tolist()))
         return hashlib.sha256("".join(map(str, parts)).encode()).hexdigest()[:size]
