@@ -74,19 +74,37 @@ def test_the_state_of_a_batch_restores_it():
     envs.reset(seed=0)
     envs.member(2).put_obj(Lava(), 2, 2)
     saved = envs.state
-    assert_same(
-        jax.tree.leaves(jax.tree.map(lambda x: x[2, ...], saved)), jax.tree.leaves(envs.member(2).state)
-    )
+    third = jax.tree.map(lambda x: x[2, ...], saved.plain())
+    assert_same(jax.tree.leaves(third), jax.tree.leaves(envs.member(2).state))
     first = [envs.step([1] * 5) for _ in range(12)]
     envs.state = saved
     assert_same([envs.step([1] * 5) for _ in range(12)], first)
-    envs.state = envs.state
+    envs.state = envs.state.plain()
     envs.step([1] * 5)
     assert envs.state.step_count.tolist() == [0] * 5
     with pytest.raises(ValueError, match="shape"):
         envs.state = envs.member(0).state
     with pytest.raises(ValueError, match="shape"):
         envs.member(0).state = saved
+
+
+def test_a_restored_batch_does_not_play_on_after_an_ending():
+    envs = gymnasium.make_vec(FETCH, 5, **LIMIT)
+    envs.reset(seed=0)
+    envs.member(3).carrying = Ball("red")
+    assert np.flatnonzero(envs.step([0] * 5)[2]).tolist() == [3]
+    saved = envs.state
+    envs.step([0] * 5)
+    envs.state = saved
+    assert not envs.step([0] * 5)[2].any()
+    assert envs.state.step_count.tolist() == [2, 2, 2, 0, 2]
+
+
+def test_reading_hashes_and_empty_hands_leaves_no_work_for_later_steps(monkeypatch):
+    envs = gymnasium.make_vec(FETCH, 5, **LIMIT)
+    envs.reset(seed=0)
+    monkeypatch.delattr("voxgym.adapters.gymnasium_gridworld.LiveGrid")
+    assert (len(set(envs.call("hash"))), envs.get_attr("carrying")) == (5, (None,) * 5)
 
 
 def test_a_batch_is_copied_with_its_members_changes():
@@ -175,6 +193,18 @@ def test_stable_baselines_reaches_each_copy_as_in_dummy_vec_env():
         SB3VecEnv(task, 2).set_attr("tile_size", 4, indices=[0])
 
 
+@pytest.mark.parametrize("keywords", [{}, {"max_episode_steps": 7}])
+@pytest.mark.parametrize("task", [FETCH, "voxgym/Walker-v0"])
+def test_stable_baselines_gives_each_copys_spec(task, keywords):
+    pytest.importorskip("stable_baselines3")
+    from voxgym.adapters.sb3 import SB3VecEnv
+
+    envs = SB3VecEnv(task, 2, **keywords)
+    spec, expected = envs.get_attr("spec")[1], gymnasium.make(task, **keywords).spec
+    assert (spec.id, spec.max_episode_steps) == (expected.id, expected.max_episode_steps)
+    assert gymnasium.make(spec).observation_space == envs.observation_space
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("observation", ["partial", "rgb_partial"])
 def test_multi_input_policy_takes_the_dict(observation):
@@ -186,5 +216,6 @@ def test_multi_input_policy_takes_the_dict(observation):
     obs = envs.reset()
     assert envs.observation_space.contains({name: part[0] for name, part in obs.items()})
     assert list(map(decode_mission, obs["mission"])) == envs.get_attr("mission")
+    assert envs.get_attr("observation_space") == [envs.observation_space] * 2
     model = sb3.PPO("MultiInputPolicy", envs, n_steps=8, batch_size=16, n_epochs=1, device="cpu").learn(16)
     assert model.predict(obs)[0].shape == (2,)

@@ -79,15 +79,18 @@ class BatchedEnv(Adapter, VectorEnv[Any, Any, Any]):
     def state(self) -> Any:
         """A copy of the functional states, with a leading axis of copies. Assign one to continue from it.
 
-        A copy that awaits its reset still does after an assignment, unless its `step_count` has changed.
+        Its `terminated` marks the copies that await a reset, whatever ended their episodes. If that is None
+        in an assigned state, a copy that awaits its reset still does, unless its `step_count` has changed.
         """
-        return jax.tree.map(np.array, self._now.state)
+        now = self._now
+        return jax.tree.map(np.array, now.state.replace(terminated=now.ended))
 
     @state.setter
     def state(self, state: Any) -> None:
-        now, counts = self._now, np.array(self._now.state.step_count)
-        self._started.episodes = now._replace(state=state.replace(terminated=None))
-        self._take_episodes(self._now._replace(ended=self._ended & (counts == state.step_count)))
+        now, ended = self._now, state.terminated
+        if ended is None:
+            ended = self._ended & (np.asarray(now.state.step_count) == state.step_count)
+        self._take_episodes(now._replace(state=state.plain(), ended=ended))
         if self._members is not None:
             self._members.forget()
 

@@ -18,6 +18,7 @@ from voxgym.adapters.gymnasium_env import SingleEnv
 from voxgym.adapters.runner import Setup, start_runner
 from voxgym.adapters.seeding import first_key
 from voxgym.envs.base import AnyEnvironment, Observation
+from voxgym.envs.spaces import Space
 from voxgym.registry import NAMESPACE
 
 if TYPE_CHECKING:
@@ -179,6 +180,9 @@ class _Member(SingleEnv):
 
     def _make_task(self, env_id: str, keywords: dict[str, Any]) -> tuple[AnyEnvironment, Any]:
         return self._batch.functional, self._params
+
+    def _observation_space(self) -> Space:
+        return self._batch._observations
 
 
 @cache

@@ -4,6 +4,7 @@ import dataclasses
 from collections.abc import Sequence
 from typing import Any
 
+import gymnasium
 import numpy as np
 from gymnasium.vector import AutoresetMode
 from numpy.typing import NDArray
@@ -33,6 +34,9 @@ class SB3VecEnv(VecEnv):  # type: ignore[misc]
     def __init__(self, env_id: str, num_envs: int, **keywords: Any) -> None:
         keywords = {**registry.lookup(env_id).task.array_observation_keywords, **keywords}
         self.envs = _Batch(env_id, num_envs, AutoresetMode.SAME_STEP, **keywords)
+        spec = gymnasium.registry[f"{registry.NAMESPACE}/{self.envs.functional.id}"]
+        keywords.pop("max_episode_steps", None)  # A spec has a field for it.
+        self.envs.spec = dataclasses.replace(spec, kwargs=spec.kwargs | keywords)
         super().__init__(num_envs, self.envs.single_observation_space, self.envs.single_action_space)
         self.metadata = {name: self.envs.metadata[name] for name in ("render_modes", "render_fps")}
 
