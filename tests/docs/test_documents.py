@@ -50,10 +50,17 @@ def test_a_pages_links_lead_somewhere(page):
             ]
 
 
-def test_the_gridworld_gallery_is_current():
-    generator = runpy.run_path(str(ROOT / "docs/make_gridworld_gallery.py"))
+@pytest.mark.parametrize("script", ["make_gridworld_gallery.py", "make_reference.py"])
+def test_generated_pages_are_current(script):
+    generator = runpy.run_path(str(ROOT / "docs" / script))
     for file_name, text in generator["pages"]().items():
-        assert (ROOT / "docs/gridworlds" / file_name).read_text(encoding="utf-8") == text
+        assert (generator["FOLDER"] / file_name).read_text(encoding="utf-8") == text, f"run docs/{script}"
+
+
+def test_every_name_in_the_reference_has_a_docstring():
+    generator = runpy.run_path(str(ROOT / "docs/make_reference.py"))
+    entries = [entry for _, modules in generator["PAGES"].values() for entry in generator["entries"](modules)]
+    assert [name for name, thing in entries if not thing.docstring] == []
 
 
 # A random policy scores about 0.2 on the examples' task.

@@ -58,6 +58,7 @@ class SingleEnv(Adapter, gymnasium.Env[Any, Any]):
         self._mirror = None
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, Info]:
+        """Starts an episode, and returns `(obs, info)`. A seed fixes this episode and all later ones."""
         if options:
             check_options(options)
         if seed is not None:
@@ -79,6 +80,7 @@ class SingleEnv(Adapter, gymnasium.Env[Any, Any]):
         return obs, {}
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, Info]:
+        """Plays one step, and returns `(obs, reward, terminated, truncated, info)`."""
         runner = self._started
         is_plain = type(action) in _PLAIN_INTEGERS and 0 <= action < self._choices
         runner.request.action[...] = (
@@ -96,9 +98,11 @@ class SingleEnv(Adapter, gymnasium.Env[Any, Any]):
         return self._convert(obs), float(reward), bool(terminated), bool(truncated), info
 
     def render(self) -> Any:
+        """Draws the world in the `render_mode` that the environment was made with."""
         return self._renderer(self.state, self._params) if self.render_mode else None
 
     def close(self) -> None:
+        """Closes any window, and frees the compiled programs."""
         self._release()
 
     def save_episode(self, path: FilePath) -> None:

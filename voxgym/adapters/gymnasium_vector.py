@@ -64,10 +64,12 @@ class BatchedEnv(Adapter, VectorEnv[Any, Any, Any]):
 
     @property
     def autoreset_mode(self) -> AutoresetMode:
+        """When a copy whose episode has ended starts its next one."""
         return self._mode
 
     @property
     def max_episode_steps(self) -> int | None:
+        """The step at which episodes are truncated, or None if there is no limit."""
         return self._step_limit()
 
     @property
@@ -135,6 +137,7 @@ class BatchedEnv(Adapter, VectorEnv[Any, Any, Any]):
         return self._observed(self._restart(chosen)), {}
 
     def step(self, actions: Any) -> tuple[Any, NDArray[np.float64], Flags, Flags, Info]:
+        """Plays one step in every copy, and returns `(obs, rewards, terminated, truncated, info)`."""
         if (members := self._members) is not None:
             members.give_back(before_step=True)
         runner, mode, waited = self._started, self._mode, self._ended
@@ -161,11 +164,13 @@ class BatchedEnv(Adapter, VectorEnv[Any, Any, Any]):
         return self._observed(obs), reward, terminated, truncated, info
 
     def render(self) -> Any:
+        """Draws the copies in the `render_mode` that the batch was made with."""
         if self.render_mode is None:
             return None
         return self._renderer(self._now.state, self._params, self.num_envs)
 
     def close_extras(self, **kwargs: Any) -> None:
+        """Closes any window, and frees the compiled programs. `close` calls it."""
         self._release()
 
     @property

@@ -41,6 +41,7 @@ class SB3VecEnv(VecEnv):  # type: ignore[misc]
         self.metadata = {name: self.envs.metadata[name] for name in ("render_modes", "render_fps")}
 
     def reset(self) -> Any:
+        """Restarts every copy with the seeds last given to `seed`, and returns the observations."""
         seeds, options = self._seeds, self._options
         self._reset_seeds()
         self._reset_options()
@@ -50,9 +51,11 @@ class SB3VecEnv(VecEnv):  # type: ignore[misc]
         return obs
 
     def step_async(self, actions: NDArray[Any]) -> None:
+        """Keeps the actions for `step_wait`."""
         self._actions = actions
 
     def step_wait(self) -> tuple[Any, NDArray[np.float32], NDArray[np.bool_], list[dict[str, Any]]]:
+        """Plays the kept actions, and restarts the copies whose episodes end."""
         obs, rewards, terminated, truncated, info = self.envs.step(self._actions)
         ended = terminated | truncated
         infos: list[dict[str, Any]] = [
@@ -72,17 +75,21 @@ class SB3VecEnv(VecEnv):  # type: ignore[misc]
         return self.envs.render() if self.render_mode == "human" else super().render(mode)
 
     def get_images(self) -> Sequence[Any]:
+        """A picture of each copy, or None for each if there is no render mode."""
         return list(self.envs.render() or [None] * self.num_envs)
 
     def close(self) -> None:
+        """Closes the vector env behind it."""
         self.envs.close()
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
+        """The attribute of each copy in `indices`, by default of all."""
         if attr_name == "render_mode":  # `VecEnv` reads it at the start, which should make no single envs.
             return [self.envs.render_mode for _ in self._get_indices(indices)]
         return [getattr(self.envs.member(index), attr_name) for index in self._get_indices(indices)]
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
+        """Sets the attribute of each copy in `indices`, by default of all."""
         chosen = list(self._get_indices(indices))
         if sorted(chosen) == list(range(self.num_envs)):
             self.envs.set_attr(attr_name, [value] * self.num_envs)
@@ -94,9 +101,11 @@ class SB3VecEnv(VecEnv):  # type: ignore[misc]
     def env_method(
         self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
     ) -> list[Any]:
+        """Calls the method of each copy in `indices`, and returns the results."""
         return [method(*args, **kwargs) for method in self.get_attr(method_name, indices)]
 
     def env_is_wrapped(self, wrapper_class: type, indices: VecEnvIndices = None) -> list[bool]:
+        """False for each copy, since the copies of a batch have no wrappers."""
         return [False for _ in self._get_indices(indices)]
 
 

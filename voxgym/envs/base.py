@@ -129,17 +129,21 @@ class Environment[StateT: State, ParamsT: Params](ABC):
         """What the agent sees in `state`."""
 
     @abstractmethod
-    def action_space(self, params: ParamsT | None = None) -> Discrete | Box: ...
+    def action_space(self, params: ParamsT | None = None) -> Discrete | Box:
+        """The space of one world's action."""
 
     @abstractmethod
-    def observation_space(self, params: ParamsT | None = None) -> Space: ...
+    def observation_space(self, params: ParamsT | None = None) -> Space:
+        """The space of one world's observation."""
 
     @cached_property
     def default_params(self) -> ParamsT:
+        """The compiled world that the keywords describe. It is built once, when it is first needed."""
         return self.compile_world()
 
     @property
     def name(self) -> str:
+        """The id, or the name of the class if the environment was not made by `make`."""
         return self.id or type(self).__name__
 
     @property
@@ -192,6 +196,7 @@ class Environment[StateT: State, ParamsT: Params](ABC):
         raise ValueError(f"{self.name} has no world files")
 
     def params_or_default(self, params: ParamsT | None) -> ParamsT:
+        """Returns `params`, or `default_params` if it is None."""
         return self.default_params if params is None else params
 
     @property
@@ -226,10 +231,12 @@ class Environment[StateT: State, ParamsT: Params](ABC):
 
     @property
     def render_modes(self) -> list[str]:
+        """The render modes that the task offers under Gymnasium."""
         has_text = type(self).render_text is not Environment.render_text
         return ["human", "rgb_array", *["ansi"] * has_text]
 
     def is_truncated(self, state: StateT, params: ParamsT) -> Array:
+        """Whether the episode has reached its time limit."""
         return state.step_count >= params.max_steps_in_episode
 
     def reset(self, key: Array, params: ParamsT | None = None) -> tuple[Observation, StateT]:

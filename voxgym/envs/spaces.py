@@ -21,9 +21,11 @@ class Discrete:
     dtype: ClassVar[type[Any]] = np.int32
 
     def sample(self, key: Array) -> Array:
+        """Draws one of the choices uniformly."""
         return jax.random.randint(key, (), 0, self.n, jnp.int32)
 
     def contains(self, x: ArrayLike) -> Array:
+        """Whether `x` is an integer from 0 to `n - 1`."""
         x = jnp.asarray(x)
         return ((x >= 0) & (x < self.n)).all() & (x.shape == () and jnp.issubdtype(x.dtype, jnp.integer))
 
@@ -38,11 +40,13 @@ class Box:
     dtype: type[Any]
 
     def sample(self, key: Array) -> Array:
+        """Draws an array uniformly between the bounds."""
         if jnp.issubdtype(self.dtype, jnp.integer):
             return jax.random.randint(key, self.shape, int(self.low), int(self.high) + 1).astype(self.dtype)
         return jax.random.uniform(key, self.shape, self.dtype, self.low, self.high)
 
     def contains(self, x: ArrayLike) -> Array:
+        """Whether `x` has this shape and lies within the bounds."""
         x = jnp.asarray(x)
         return ((x >= self.low) & (x <= self.high)).all() & (x.shape == self.shape)
 
@@ -71,10 +75,12 @@ class Dict:
         return self.spaces[name]
 
     def sample(self, key: Array) -> dict[str, Any]:
+        """Draws a value from each part."""
         keys = jax.random.split(key, len(self.spaces))
         return {name: space.sample(k) for (name, space), k in zip(self.spaces.items(), keys, strict=True)}
 
     def contains(self, x: Mapping[str, Any]) -> Array:
+        """Whether `x` has exactly these keys, with each value in its own space."""
         if x.keys() != self.spaces.keys():
             return jnp.array(False)
         return jnp.array([space.contains(x[name]) for name, space in self.spaces.items()]).all()

@@ -56,6 +56,7 @@ class WorldChoice(Record):
         return jnp.clip(chosen, 0, self.count - 1).astype(jnp.int32)
 
     def check_one_copy_each(self, num_envs: int) -> None:
+        """Raises `ValueError` unless the batch has as many copies as there are worlds."""
         if num_envs != self.count:
             raise ValueError(
                 f"world_per_copy needs one copy for each of the {self.count} worlds, not {num_envs}"

@@ -67,6 +67,7 @@ class RoomsGrid:
 
     @classmethod
     def create(cls, num_rows: int, num_cols: int, room_size: tuple[int, int]) -> Self:
+        """Lays out rows and columns of rooms. `room_size` is the height and width inside a room's walls."""
         height, width = room_size
         i, j = jnp.indices((num_rows, num_cols))
         return cls(position_of(i * (height + 1), j * (width + 1)), (height, width))

@@ -43,6 +43,7 @@ def is_connected(robot: ArrayLike, connections: ArrayLike | None = None) -> bool
 
 
 def has_actuator(robot: ArrayLike) -> bool:
+    """Whether a body has at least one actuator voxel."""
     return bool(np.isin(robot, ACTUATORS).any())
 
 

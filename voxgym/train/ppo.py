@@ -63,9 +63,12 @@ class Config:
 
     @property
     def updates(self) -> int:
+        """How many updates it takes to play at least `steps` steps."""
         return -(-self.steps // self.batch)
 
     def optimizer(self) -> optax.GradientTransformation:
+        """Adam with clipped gradients, and a learning rate that falls linearly to 0."""
+
         def rate(count: Array) -> Array:
             share = count / (self.epochs * self.minibatches) / self.updates
             return self.learning_rate * jnp.maximum(1 - share, 0)

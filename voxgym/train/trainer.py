@@ -47,9 +47,6 @@ class Trainer:
     The configs may differ in their steps and their floats, such as the learning rate, but not in a setting
     that decides a shape. With `traces`, a folder, a later process need not trace the update again.
     A run that resumes gives the `features` that it saved, and so keeps its kind of network.
-
-    Attributes:
-        learner: all that training changes, with a leading axis of members. Assign one to resume from it.
     """
 
     def __init__(
@@ -101,6 +98,7 @@ class Trainer:
 
     @property
     def learner(self) -> ppo.Learner:
+        """All that training changes, with a leading axis of members. Assign one to resume from it."""
         learner: ppo.Learner = parallel.to_host(self._learner)
         return learner
 

@@ -43,15 +43,18 @@ _KIND_NAMES = {kind: name for name, kind in _KINDS.items()}
 
 
 def cell(kind: Cell, color: Cell = RED) -> Any:
+    """The cell that holds an object of this kind and colour."""
     return kind | color << 4
 
 
 def kind_of[Cells: (int, Array, NDArray[Any])](cells: Cells) -> Cells:
+    """The kind of object in each cell."""
     kinds: Cells = cells & KIND_BITS
     return kinds
 
 
 def color_of[Cells: (int, Array, NDArray[Any])](cells: Cells) -> Cells:
+    """The colour of each cell."""
     colors: Cells = cells >> 4 & 7
     return colors
 
@@ -67,6 +70,7 @@ def with_kind(cells: Array, kind: int) -> Array:
 
 
 def is_target[Arrays: (Array, NDArray[Any])](cells: Arrays) -> Arrays:
+    """Whether each cell is marked as a target of the task."""
     marked: Arrays = cells & TARGET != 0
     return marked
 

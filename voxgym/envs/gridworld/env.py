@@ -123,6 +123,7 @@ class GridEnv(Environment[GridState, GridParams]):
         return self.rules
 
     def step_limit(self, state: GridState, params: GridParams) -> ArrayLike:
+        """The step at which this episode is truncated."""
         return params.max_steps_in_episode
 
     def is_truncated(self, state: GridState, params: GridParams) -> Array:

@@ -109,6 +109,7 @@ class Kinds:
         return len(self.members)
 
     def items(self) -> list[tuple[int, Kind]]:
+        """Each new kind, after the cell that stands for it."""
         return list(zip(self.cells, self.members, strict=True))
 
     def find(self, code: int) -> Kind | None:
@@ -122,12 +123,15 @@ class Kinds:
         )
 
     def is_walkable[Arrays: (Array, NDArray[Any])](self, things: Arrays) -> Arrays:
+        """Whether the agent can enter each cell, of a new kind or one of MiniGrid's."""
         return self._or_new(cells.is_walkable(things), things, "walkable")
 
     def is_opaque[Arrays: (Array, NDArray[Any])](self, things: Arrays) -> Arrays:
+        """Whether each cell hides what lies behind it."""
         return self._or_new(cells.is_opaque(things), things, "opaque")
 
     def is_carriable[Arrays: (Array, NDArray[Any])](self, things: Arrays) -> Arrays:
+        """Whether the agent can pick each cell's object up."""
         return self._or_new(cells.is_carriable(things), things, "carriable")
 
     @property

@@ -71,6 +71,7 @@ class Level:
         return draws.random_int(self.next_key(), low, high, shape)
 
     def rand_color(self) -> Array:
+        """Draws one of the six colours."""
         return grid.random_colour(self.next_key())[0]
 
     def rand_order(self, n: int) -> Array:
@@ -196,6 +197,7 @@ class Level:
         return jnp.asarray(self.carrying, self.cells.dtype)
 
     def to_state(self, margin: int) -> GridState:
+        """The first state of an episode in this level, with `margin` cells of wall around the map."""
         if isinstance(self.mission, str):
             self.mission = compose(self.mission, length=len(self.params.mission))
         if self.mission.shape != self.params.mission.shape:

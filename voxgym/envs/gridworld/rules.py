@@ -76,6 +76,7 @@ class Rules(ABC):
 
     @property
     def is_built_in(self) -> bool:
+        """Whether these are voxgym's own rules, with no new kinds of object."""
         return type(self) in (Mixed, *map(type, RULES.values())) and not self.kinds
 
     @property
@@ -87,7 +88,8 @@ class Rules(ABC):
         raise ValueError(f"a world file has no goal for {type(self).__name__}; it has {', '.join(RULES)}")
 
     @abstractmethod
-    def judge(self, move: Move) -> Verdict: ...
+    def judge(self, move: Move) -> Verdict:
+        """Decides what a move wins or costs, and whether it ends the episode."""
 
     def play(self, key: Array, state: GridState, action: Array) -> Move:
         """Applies the action. Rules under which the world moves too override this."""

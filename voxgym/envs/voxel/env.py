@@ -148,6 +148,7 @@ class VoxelEnv(Environment[VoxelState, VoxelParams]):
         return VoxelState(jnp.int32(0), motion, resting, self.first_memory(memory_key, params))
 
     def draw_arrangement(self, key: Array, params: VoxelParams) -> Array | int:
+        """Draws which of the task's `arrangements` a new episode starts in."""
         count = len(params.scene.scenery)
         return jax.random.randint(key, (), 0, count, jnp.int32) if count > 1 else 0
 
@@ -204,6 +205,7 @@ class VoxelEnv(Environment[VoxelState, VoxelParams]):
         )
 
     def observation_parts(self, params: VoxelParams) -> Sequence[Part]:
+        """The parts that are joined into the observation, by default the class's `observation`."""
         return self.observation
 
     def get_obs(self, state: VoxelState, params: VoxelParams | None = None) -> Array:

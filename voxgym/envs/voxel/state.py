@@ -22,6 +22,8 @@ class Plan(NamedTuple):
 
 @pytree
 class VoxelParams(Params):
+    """A compiled voxel world: its physical constants, and the scene of each body."""
+
     physics: Physics
     scene: Scene
     plan: Plan = field(metadata={"static": True})
@@ -48,6 +50,8 @@ class VoxelParams(Params):
 
 @pytree
 class VoxelState(State):
+    """One episode of a voxel task at one moment."""
+
     motion: Motion
     action: Array  # f[actions], the last one, which pictures show
     memory: Any  # the task's own, or None
@@ -62,12 +66,15 @@ class Moment:
 
     @cached_property
     def scene(self) -> Scene:
+        """The compiled scene that this episode is played in."""
         return self.params.scene_in(self.state)
 
     @cached_property
     def robot(self) -> Reading:
+        """The sensor readings of the robot."""
         return Reading.of_robot(self.scene, self.state.motion)
 
     @cached_property
     def target(self) -> Reading:
+        """The sensor readings of the object that the task is about."""
         return Reading.of_target(self.scene, self.state.motion)
