@@ -67,7 +67,7 @@ class _Program:
                 view[...] = values
             given_action[: len(action)] = action
             output[:] = self.call(row, packed.apart)
-            return Outcome(Motion(*map(np.array, outcome.motion)), *map(np.array, outcome[1:]))
+            return Outcome(Motion(*map(np.array, outcome.motion)), *(flag.copy() for flag in outcome[1:]))
 
         return step
 

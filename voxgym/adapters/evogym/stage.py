@@ -59,7 +59,7 @@ class Stage:
         return VoxelState(np.int32(0), at_rest(self.scene, self._arrangement), resting, None)  # type: ignore[arg-type]
 
     def advance(self, state: VoxelState) -> Outcome:
-        return self._engine.advance(state.motion, state.action)
+        return self._engine.advance(state.motion, np.asarray(state.action))
 
 
 def _actuators(types: Ints) -> Ints:
