@@ -45,11 +45,13 @@ class LevelBuffer(Record):
         """A buffer with room for so many levels that have the shapes of the one level `like`."""
         capacity = checks.integer(capacity, "capacity", 1, MAX_CAPACITY)
         return cls(
-            jax.tree.map(lambda leaf: jnp.repeat(jnp.asarray(leaf)[None], capacity, axis=0), like),
-            *(jnp.full(capacity, -jnp.inf, jnp.float32) for _ in range(2)),
-            jnp.zeros(capacity, jnp.int32),
-            jnp.zeros(capacity, jnp.uint32),
-            *(jnp.zeros((), jnp.int32) for _ in range(2)),
+            levels=jax.tree.map(lambda leaf: jnp.repeat(jnp.asarray(leaf)[None], capacity, axis=0), like),
+            scores=jnp.full(capacity, -jnp.inf, jnp.float32),
+            best_returns=jnp.full(capacity, -jnp.inf, jnp.float32),
+            last_played=jnp.zeros(capacity, jnp.int32),
+            checksums=jnp.zeros(capacity, jnp.uint32),
+            size=jnp.zeros((), jnp.int32),
+            clock=jnp.zeros((), jnp.int32),
         )
 
     @property

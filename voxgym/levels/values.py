@@ -5,7 +5,6 @@ from typing import Any
 
 import jax
 import jax.numpy as jnp
-import numpy as np
 from jax import Array, lax
 from jax.typing import ArrayLike
 
@@ -42,5 +41,5 @@ def checksum(level: Any) -> Array:
         ).ravel()
 
     content = jnp.concatenate([as_bytes(jnp.asarray(leaf)) for leaf in jax.tree.leaves(level)])
-    weights = draws.random_bits(np.zeros(2, np.uint32), content.shape)
+    weights = draws.random_bits(draws.key_or_default(None), content.shape)
     return (content.astype(jnp.uint32) * weights).sum(dtype=jnp.uint32)

@@ -113,15 +113,15 @@ def update(
         memory, nothing = learner.agent.first_memory(), jnp.float32(0)
         return world._replace(key=key, obs=obs, state=state, memory=memory, running_return=nothing)
 
-    first = jax.vmap(restart)(learner.worlds, np.arange(copies) < replayed)
+    first = jax.vmap(restart)(learner.worlds, jnp.asarray(np.arange(copies) < replayed))
     worlds, trajectory, advantages = ppo.collect(config, env, params, learner.agent, first, first.state)
 
     scored = first.state, *_scores(config, buffer, first.state, trajectory, advantages)
     buffer = buffer.add(*lax.all_gather(scored, COPIES, tiled=True), config.temperature, config.staleness)
 
-    batch = jax.tree.map(lambda leaf: leaf[:, :replayed], (trajectory, advantages))
+    trajectory, advantages = jax.tree.map(lambda leaf: leaf[:, :replayed], (trajectory, advantages))
     learner = learner._replace(worlds=levels.pick(worlds, slice(replayed)))
-    learner, metrics = ppo.learn(config, learner, *batch, first.memory[:replayed])
+    learner, metrics = ppo.learn(config, learner, trajectory, advantages, first.memory[:replayed])
     return learner._replace(worlds=worlds, curriculum=Curriculum(buffer, _kept(snapshots, buffer))), metrics
 
 

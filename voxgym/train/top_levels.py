@@ -86,7 +86,7 @@ def _row(tree: Any, index: int) -> Any:
 
 def _entries(snapshot: Snapshot, batch: int, env: AnyEnvironment, params: Any) -> Iterator[_Entry]:
     keys = draws.split(draws.key_or_default(None), MOST_PLANNED_STEPS)
-    for place in np.flatnonzero(np.isfinite(snapshot.scores)).tolist():
+    for place in np.flatnonzero(np.isfinite(np.asarray(snapshot.scores))).tolist():
         level, status, length = _row(snapshot.levels, place), "", None
         if isinstance(env, GridEnv):
             found = solve(env, level, params, keys=keys, effort=_EFFORT)
@@ -129,7 +129,7 @@ def _sheet(title: str, moments: Sequence[Sequence[_Entry]], env: AnyEnvironment,
         figsize=(_PICTURES_WIDTH + 4, max(4.5, row_height * len(moments) + 0.5)), layout="constrained"
     )
     figure.suptitle(f"The levels of highest score: {title}", parse_math=False)
-    pictures, charts = figure.subfigures(1, 2, width_ratios=(_PICTURES_WIDTH, 4))
+    pictures, charts = figure.subfigures(1, 2, squeeze=False, width_ratios=(_PICTURES_WIDTH, 4))[0]
     for row, entries in zip(pictures.subplots(len(moments), columns, squeeze=False), moments, strict=True):
         for axes in row:
             axes.set(xticks=[], yticks=[], frame_on=False)

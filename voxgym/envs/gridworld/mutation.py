@@ -110,7 +110,7 @@ def _swap(key: Array, level: GridState, sources: Array, destinations: Array) -> 
 
 def _one_of(key: Array, mask: Array) -> Array:
     """The mask of one cell of `mask`, or of none if it has none."""
-    return mask & (np.arange(mask.size, dtype=np.int32).reshape(mask.shape) == draws.random_index(key, mask))
+    return mask & (draws.random_index(key, mask) == np.arange(mask.size, dtype=np.int32).reshape(mask.shape))
 
 
 def _agent(level: GridState) -> Array:
