@@ -9,7 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from training_helpers import run
 
+import voxgym
 from voxgym.commands import settings
+from voxgym.train import run as training
+from voxgym.train.defaults import chosen_settings, default_config
 from voxgym.train.ppo import Config
 from voxgym.train.settings import batches, label, split_settings
 
@@ -34,7 +37,12 @@ CHOICES = {"learning_rate": [0.001, 0.002], "steps": [200_000], "recurrent": [Tr
         ("--set value_weight=1e999", "not inf"),
         ("--set advantage_floor=0", "from 1e-08"),
         ("--set hidden=1.5", "hidden must be an integer"),
-        ("--set steps=200,000", "steps must be an integer"),
+        ("--set steps=200,000", "so write steps=200_000"),
+        ("--steps 204,800", "so write steps=204_800"),
+        ("--steps 0", "steps must be an integer"),
+        ("--steps ''", "steps must be an integer"),
+        ("--set temperature=0.3,1", "sweeping temperature changes nothing without --curriculum plr or accel"),
+        ("--curriculum plr --set edits=1,2", "without --curriculum accel"),
         ("--set recurrent=1", "true or false"),
         ("--set minibatches=4,7", "must divide into 7 minibatches"),
         ("--set clip", "NAME=VALUE"),
@@ -90,6 +98,30 @@ def test_floats_share_a_batch_and_each_label_reads_back(rates, widths):
     for config, own in zip(configs, sweep, strict=True):
         read = settings.from_assignments(filter(None, label(own).split(",")))
         assert Config(**shared, **settings.crossed(read, 1)[0]) == config
+
+
+@pytest.mark.parametrize(
+    ("options", "steps"),
+    [
+        ("--steps 2e5", [200_000]),
+        ("", [1_000_000]),
+        ("--set curriculum=none,plr,accel", [4_000_000] * 3),
+        ("--set curriculum=none,accel --set edits=1,2 --steps 1_000,2_000", [1000] * 4 + [2000] * 4),
+    ],
+)
+def test_a_sweep_compares_at_equal_steps_unless_it_sweeps_them(options, steps, tmp_path, monkeypatch):
+    given = []
+    monkeypatch.setattr(training, "train", lambda *args, **_: given.extend(args[2]) or [0] * len(given))
+    run(f"train ScatteredWalls-v0 {options} --out {tmp_path}")
+    assert [config.steps for config in given] == steps
+
+
+def test_the_defaults_of_a_curriculum_are_not_taken_for_choices():
+    task = voxgym.make("ScatteredWalls-v0")
+    assert chosen_settings(*task, [default_config(*task, curriculum="plr")]) == {"curriculum"}
+    plain = default_config(*task)
+    config = default_config(*task, curriculum="plr", horizon=plain.horizon)
+    assert chosen_settings(*task, [plain, config]) == {"curriculum", "horizon"}
 
 
 def test_the_manual_lists_every_setting():

@@ -173,6 +173,7 @@ def test_a_finished_sweep_is_extended_but_not_shortened_or_changed(swept, tmp_pa
     assert "already finished" in run(f"{SWEEP} --steps 4096 --mp4 --tensorboard --out {tmp_path}")[0]
     assert files_in(tmp_path) == before
     assert "extended" in run(f"{SWEEP} --steps 5120 --out {tmp_path}")[0]
+    assert (tmp_path / "checkpoint-4096.npz").read_bytes() == (swept[0] / "checkpoint.npz").read_bytes()
     rows = log(tmp_path, learning_rate="0.05")
     assert rows[:32] == log(swept[0], learning_rate="0.05")
     assert column(rows[32:], "approx_kl").min() > 1e-6  # The rate had fallen to 0, and is up again.

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import re
 import tomllib
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -12,6 +13,12 @@ from voxgym.train.settings import checked_setting, spelled
 from voxgym.worlds.files import decode, read_limited
 
 MOST_MEMBERS = 4096
+_CURRICULA_THAT_READ = {
+    **dict.fromkeys(
+        ("level_score", "buffer_size", "replay_percent", "temperature", "staleness"), ("plr", "accel")
+    ),
+    **dict.fromkeys(("mutation_share", "edits"), ("accel",)),
+}
 
 Choices = dict[str, list[Any]]
 """The values of each setting. More than one make a sweep."""
@@ -24,6 +31,10 @@ def from_assignments(assignments: Iterable[str]) -> Choices:
         name, equals, text = map(str.strip, assignment.partition("="))
         if not equals or "=" in text:
             raise checks.refusal("each --set", "one NAME=VALUE or NAME=VALUE,VALUE,...", assignment)
+        if name == "steps" and re.fullmatch(r"\d{1,3}(,\d{3})+", text):
+            raise ValueError(
+                f"commas separate the values of a sweep, so write steps={text.replace(',', '_')}"
+            )
         values = text.removeprefix("[").removesuffix("]").split(",")
         _choose(choices, name, [parse_value(value.strip()) for value in values])
     return choices
@@ -55,4 +66,7 @@ def crossed(choices: Mapping[str, list[Any]], seeds: int) -> list[dict[str, Any]
     """Every combination of the values."""
     if (members := seeds * math.prod(map(len, choices.values()))) > MOST_MEMBERS:
         raise ValueError(f"this sweep has {members} runs, and the limit is {MOST_MEMBERS}")
+    for name, methods in _CURRICULA_THAT_READ.items():
+        if len(choices.get(name, ())) > 1 and set(methods).isdisjoint(choices.get("curriculum", ())):
+            raise ValueError(f"sweeping {name} changes nothing without --curriculum {' or '.join(methods)}")
     return [dict(zip(choices, values, strict=True)) for values in itertools.product(*choices.values())]

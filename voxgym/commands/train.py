@@ -22,7 +22,7 @@ def default_folder(target: str, seed: int, settings: Iterable[str] = ()) -> str:
 @click.option(
     "--seeds", type=click.IntRange(1, 1024), default=1, help="Train this many seeds, from --seed on."
 )
-@click.option("--steps", type=click.IntRange(1), help="Steps for each seed.  [default: set by the task]")
+@click.option("--steps", metavar="N", help="Steps for each seed, such as 2e6.  [default: set by the task]")
 @click.option("--envs", type=click.IntRange(1), help="Copies for each seed, a multiple of 4.")
 @click.option("--recurrent", is_flag=True, help="Give the policy a memory.  [default: set by the task]")
 @click.option(
@@ -46,7 +46,7 @@ def train(
     options: tuple[str, ...],
     seed: int,
     seeds: int,
-    steps: int | None,
+    steps: str | None,
     envs: int | None,
     recurrent: bool,
     curriculum: str | None,
@@ -62,13 +62,13 @@ def train(
     """
     from voxgym.commands import settings
     from voxgym.train import checkpoints, reports, run
-    from voxgym.train.defaults import default_config
+    from voxgym.train.defaults import sweep_configs
     from voxgym.train.folder import folder_for
     from voxgym.train.identity import fingerprint
     from voxgym.train.settings import split_settings
 
     flags = {"steps": steps, "num_envs": envs, "recurrent": recurrent, "curriculum": curriculum}
-    shorthands = [f"{name}={value}" for name, value in flags.items() if value]
+    shorthands = [f"{name}={value}" for name, value in flags.items() if value not in (None, False)]
     choices = settings.from_file(file) if file else {}
     choices |= settings.from_assignments([*shorthands, *assignments])
     combinations = settings.crossed(choices, seeds)
@@ -80,7 +80,7 @@ def train(
     env, params = registry.make(env_id, **keywords)
     out = out or folder_for(default_folder(target, seed, named), fingerprint(env, params))
     kept = checkpoints.earlier_defaults(out, env)
-    configs = [default_config(env, params, **kept | chosen) for chosen in combinations]
+    configs = sweep_configs(env, params, [kept | chosen for chosen in combinations])
     scores = run.train(env, params, configs, numbers, out, traces_folder(), tensorboard=tensorboard, mp4=mp4)
     if parallel.is_first_host():
         table = np.reshape(np.array(scores, np.float32), (len(configs), seeds))

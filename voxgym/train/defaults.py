@@ -1,5 +1,6 @@
 """The settings that each kind of task trains with, unless the user chooses others."""
 
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -48,6 +49,21 @@ def default_config(env: AnyEnvironment, params: Any, **changes: Any) -> Config:
     if config.curriculum == "none":
         return config
     return checked_config(settings | curriculum.defaults(env, params, settings["steps"]) | changes)
+
+
+def sweep_configs(env: AnyEnvironment, params: Any, sweep: Sequence[Mapping[str, Any]]) -> list[Config]:
+    """A `default_config` for each of these changes. All get the longest default run, so that they compare."""
+    steps = max(default_config(env, params, **changes).steps for changes in sweep)
+    return [default_config(env, params, **{"steps": steps, **changes}) for changes in sweep]
+
+
+def chosen_settings(env: AnyEnvironment, params: Any, configs: Sequence[Config]) -> set[str]:
+    """The settings in which some config differs from the defaults, which depend on its curriculum."""
+    chosen = set()
+    for config in configs:
+        usual = vars(default_config(env, params, curriculum=config.curriculum)) | {"curriculum": "none"}
+        chosen |= {name for name, value in usual.items() if getattr(config, name) != value}
+    return chosen
 
 
 def _rules_of(env: AnyEnvironment, params: Any) -> list[Rules]:

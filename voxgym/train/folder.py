@@ -78,6 +78,10 @@ class RunFolder:
         if parallel.is_first_host():
             checkpoints.save(self._checkpoint, self._run, **trees)
 
+    def copy_checkpoint(self, name: str) -> None:
+        if parallel.is_first_host():
+            replace_file(self.path / name, self._checkpoint.read_bytes())
+
     def finish(self, **trees: Any) -> None:
         """Saves for the last time, once all results are written."""
         self.save(is_finished=True, **trees)
@@ -127,12 +131,13 @@ def claim(path: FilePath, run: dict[str, Any], results: Sequence[str]) -> Iterat
         if folder.earlier is not None and "env" not in folder.earlier.run:
             _say(f"{path} is of format version 1, so its keywords and world are taken to be those given")
             # If they are not, resuming would otherwise destroy the run.
-            if not folder.was_finished and parallel.is_first_host():
-                replace_file(
-                    folder.path / "checkpoint-v1.npz", (folder.path / checkpoints.FILE_NAME).read_bytes()
-                )
-        if folder.extends is not None:
+            if not folder.was_finished:
+                folder.copy_checkpoint("checkpoint-v1.npz")
+        if folder.earlier is not None and folder.extends is not None:
             _say(f"{path} holds this run with {folder.extends} steps, which is now extended")
+            if folder.earlier.is_finished:
+                folder.copy_checkpoint(name := f"checkpoint-{folder.extends}.npz")
+                _say(f"its agents and their log are kept in {name}")
         if folder.was_finished:
             _say(f"{path} holds this run, already finished, so it is only evaluated; for a new one use --out")
         yield folder

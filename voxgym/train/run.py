@@ -20,7 +20,7 @@ from voxgym.rollout import evaluate, film
 from voxgym.train import curriculum, reports, settings, top_levels
 from voxgym.train.checkpoints import FILE_NAME, Checkpoint, best_index, joined, named_arrays
 from voxgym.train.compatibility import describe_spaces
-from voxgym.train.defaults import default_config
+from voxgym.train.defaults import chosen_settings
 from voxgym.train.figures import save_curves
 from voxgym.train.folder import RunFolder, claim
 from voxgym.train.identity import fingerprint
@@ -69,7 +69,6 @@ def train(
     if not configs or len(set(configs)) < len(configs):
         raise ValueError("a sweep needs at least one config, and none twice")
     shared, sweep = settings.split_settings(configs)
-    defaults = dataclasses.asdict(default_config(env, params))
     run = {
         "command": "train",
         "id": env.name,
@@ -77,7 +76,7 @@ def train(
         "seeds": list(seeds),
         "sweep": sweep,
         "config": shared,
-        "chosen": [name for name, value in shared.items() if value != defaults[name]],
+        "chosen": sorted(chosen_settings(env, params, configs)),
         "env": fingerprint(env, params),
         "task": describe_task(env, params),
     }

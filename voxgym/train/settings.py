@@ -86,7 +86,7 @@ def batches(configs: Sequence[Config]) -> list[list[int]]:
 
 
 def label(settings: Mapping[str, Any]) -> str:
-    """Settings as the commands take them, such as `learning_rate=0.001,recurrent=true`."""
+    """Settings as one text, such as `learning_rate=0.001,recurrent=true`."""
     return ",".join(f"{name}={spelled(value)}" for name, value in settings.items())
 
 
