@@ -105,7 +105,11 @@ class User:
         self.click("New")
         self.page.get_by_role("dialog").get_by_text(name, exact=True).click()
         expect(self.notice).to_contain_text("Opened")
-        self.click("Dismiss")
+        self.dismiss()
+
+    def dismiss(self):
+        # A click would wait in vain for a notice that has just timed out.
+        self.field("Dismiss").evaluate_all("buttons => buttons.forEach((button) => button.click())")
 
     def import_file(self, path):
         with self.page.expect_file_chooser() as chooser:

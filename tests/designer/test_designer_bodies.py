@@ -65,12 +65,22 @@ def test_a_welded_robot_is_reported_and_freed_by_a_new_object_or_by_split(design
     expect(user.verdict).to_contain_text("the robot, 'floor', has fixed cells")
     user.click("Split")
     expect(user.verdict).to_have_text("Ready to run")
+    expect(user.names()).to_have_text(["floor", "robot"])
 
     user.click("Undo", "New object")
     for x in (0, 2, 1):
         user.drag((x, 1))
     expect(user.verdict).to_have_text("Ready to run")
     assert list(cells(user.export(), "robot")) == [(0, 1), (1, 1), (2, 1)]
+
+
+def test_a_robot_keeps_its_name_when_a_larger_box_is_split_from_it(design):
+    user = design(write("mine.json", world(4, 5, {"floor": FLOOR, "robot": PAIR}, task={"robot": "robot"})))
+    user.select("robot")
+    user.drag((0, 4), (3, 4))
+    user.press("x")
+    expect(user.names()).to_have_text(["floor", "robot", "object"])
+    expect(user.verdict).to_have_text("Ready to run")
 
 
 def test_cells_painted_against_a_file_s_robot_join_it(design):

@@ -37,6 +37,25 @@ def test_a_drawing_that_new_replaced_comes_back_after_a_reload(user, in_another_
     assert user.export() == drawn
 
 
+def test_a_drawing_outlasts_a_save_over_it_and_being_brought_back(user):
+    user.start_from("Gridworld")
+    user.click("Save")
+    expect(user.notice).to_have_text("Saved mine.json.")
+    user.reload()
+    first = user.page.get_by_role("button", name="Voxel world, 4 × 6")  # noqa: RUF001
+    user.click("Earlier")
+    first.click()
+    assert user.export() == FLAT
+
+    user.click("Earlier")
+    first.locator("+ button").click()
+    expect(first).to_have_count(0)
+    user.click("Close")
+    user.start_from("Gridworld")
+    user.click("Earlier")
+    expect(first).to_be_visible()
+
+
 def test_new_asks_first_when_the_browser_has_no_room(user):
     user.drag((1, 1))
     user.page.evaluate("""() => {
@@ -85,7 +104,8 @@ def test_undo_past_a_save_is_no_conflict(user):
     user.drag((1, 1))
     user.click("Save")
     expect(user.notice).to_have_text("Saved mine.json.")
-    user.click("Dismiss", "Undo", "Save")
+    user.dismiss()
+    user.click("Undo", "Save")
     expect(user.notice).to_have_text("Saved mine.json.")
     assert on_disk() == FLAT
 

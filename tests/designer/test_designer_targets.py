@@ -61,6 +61,10 @@ def test_a_new_goal_takes_a_target_and_a_mission_of_its_own(design):
     user.choose("Goal", "open")
     user.click("Keep the old one")
     assert user.export()["task"]["mission"] == "my words"
+    user.choose("Goal", "pickup")
+    expect(user.notice).to_contain_text("The mission now follows the goal")
+    user.click("Undo")
+    expect(user.notice).to_have_count(0)
 
 
 def test_a_second_goal_square_wins_too(design):

@@ -15,7 +15,6 @@ from voxgym.worlds.shipped import shipped_world
 FIRST_SIGHT = "GridWorld-v0"
 
 _EXAMPLES = {"GridWorld-v0": "example", "VoxelWorld-v0": "voxel-playground"}
-_HEADROOM = 4  # rows to draw in
 
 
 def starter(name: str) -> EvoWorld:
@@ -29,17 +28,13 @@ def starter(name: str) -> EvoWorld:
         world.resize(24, 12)
         return world
     if name in _EXAMPLES:
-        world = shipped_world(_EXAMPLES[name])
-    else:
-        env, params = registry.make(name)
-        if isinstance(env, GridEnv):
-            return _without_implied_mission(env.to_world(env.reset(jax.random.key(0), params)[1], params))
-        if not isinstance(env, VoxelEnv):
-            raise ValueError(f"{name} is neither a gridworld nor a voxel world")
-        world = env.world_of(0, params)
-    if not world.is_gridworld:
-        world.resize(world.grid_width, world.grid_height + _HEADROOM)
-    return world
+        return shipped_world(_EXAMPLES[name])
+    env, params = registry.make(name)
+    if isinstance(env, GridEnv):
+        return _without_implied_mission(env.to_world(env.reset(jax.random.key(0), params)[1], params))
+    if not isinstance(env, VoxelEnv):
+        raise ValueError(f"{name} is neither a gridworld nor a voxel world")
+    return env.world_of(0, params)
 
 
 def _without_implied_mission(world: EvoWorld) -> EvoWorld:

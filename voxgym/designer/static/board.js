@@ -82,10 +82,6 @@ export function startBoard() {
   }).observe(canvas);
   darkMode.addEventListener("change", repaint);
   watch(["drawing", "selectedId", "problem", "verdict", "reading", "tool", "run"], repaint);
-  watch(["opened"], () => {
-    drawingView = null;
-    fit();
-  });
   watch(["run"], followRun);
   watch(["drawing"], () => {
     // The drag began on a drawing that an undo, or another tab, has replaced.

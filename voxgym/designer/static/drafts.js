@@ -45,7 +45,7 @@ async function readFile() {
 
 function showFile({ drawing, version }) {
   const saved = unpack(drawing);
-  commit(saved, { saved, version });
+  commit(saved, { saved, version, untouched: version ? null : saved });
 }
 
 function showDraft() {

@@ -38,6 +38,8 @@ export function newObject(fields, id = newId()) {
   return { ...empty, ...fields, id };
 }
 
+export const stemOf = (object) => object.name.replace(/_\d+$/, "");
+
 export function freeName(drawing, stem) {
   const taken = new Set(drawing.objects.map((object) => object.name));
   let name = stem;

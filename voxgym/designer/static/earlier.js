@@ -1,4 +1,4 @@
-// Unsaved drawings that New or Import replaced. They are kept in the browser, since undo ends with the tab.
+// Drawings that another one replaced. They are kept in the browser, since undo ends with the tab.
 
 import { parseExactly } from "./api.js";
 import { pack } from "./drawing.js";
@@ -15,14 +15,18 @@ export function followEarlier() {
   addEventListener("storage", (event) => event.key === storageKey() && update({ earlier: read() }));
 }
 
-/** Keeps the present drawing if it holds any work. Returns whether it may now be replaced. */
+/**
+ * Keeps the present drawing if it holds any work, even a saved one, which the next Save would overwrite.
+ * Returns whether it may now be replaced.
+ */
 export function setAside() {
-  if (!isUnsaved() || state.drawing === state.opened) return true;
+  if (state.drawing === state.untouched) return true;
   const entry = { drawing: pack(state.drawing), version: state.version, time: Date.now() };
   const text = JSON.stringify(entry.drawing);
   const earlier = [entry, ...read().filter(({ drawing }) => JSON.stringify(drawing) !== text)];
   return (
     keep(earlier.slice(0, MOST_KEPT)) ||
+    !isUnsaved() ||
     confirm("The browser has no room to keep this unsaved drawing past a reload. Replace it anyway?")
   );
 }

@@ -11,6 +11,7 @@ import {
   newObject,
   placeOf,
   sheetOf,
+  stemOf,
 } from "./drawing.js";
 
 const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
@@ -129,7 +130,7 @@ function pushed(region, bounds, step) {
 
 /** Adds a copy of an object, last in the list: beside it if a side is free, else wherever it lands. */
 export function duplicate(drawing, object) {
-  const copy = newObject({ ...object, name: freeName(drawing, object.name.replace(/_\d+$/, "")) });
+  const copy = newObject({ ...object, name: freeName(drawing, stemOf(object)) });
   const [xMin, yMin, xMax, yMax] = boundsOf(object);
   const [width, height] = [xMax - xMin + 1, yMax - yMin + 1];
   const offsets = [

@@ -1,15 +1,17 @@
 // New, Import, Export and Save.
 
 import { ask, attempt, attemptInTurn } from "./api.js";
+import { fit } from "./board.js";
 import { isGridworld, pack, unpack } from "./drawing.js";
 import { setAside } from "./earlier.js";
 import { commit, markSaved, notify, state, update } from "./store.js";
 import { targetsOf, withTargets } from "./targets.js";
 import { worldText } from "./world-file.js";
 
-function replaceDrawing(drawing, message, version = state.version) {
+function replaceDrawing(drawing, message, changes = { untouched: drawing }) {
   if (!setAside()) return update({ notice: null });
-  commit(drawing, { selectedId: null, run: null, dialog: null, opened: drawing, version });
+  commit(drawing, { selectedId: null, run: null, dialog: null, ...changes });
+  fit();
   notify(`${message} Undo brings back the previous drawing.`);
 }
 
@@ -27,7 +29,7 @@ export async function startFrom(name, label = name) {
 }
 
 export function bringBack({ drawing, version }) {
-  replaceDrawing(unpack(drawing), "Brought back an earlier drawing.", version);
+  replaceDrawing(unpack(drawing), "Brought back an earlier drawing.", { version });
 }
 
 export function chooseFile() {

@@ -1,8 +1,8 @@
 // Splits an object into several.
 
-import { ROW, entityOf, freeName, isGridworld, linkOf, newObject } from "./drawing.js";
+import { ROW, entityOf, freeName, isGridworld, linkOf, newObject, stemOf } from "./drawing.js";
 import { addObject, changeObject, withCells, withTask } from "./edits.js";
-import { isFixed, isScenery } from "./strokes.js";
+import { isFixed, isScenery, roleOf } from "./strokes.js";
 import { statedTargets, withTargets } from "./targets.js";
 
 /** The maps of cells that hang together, where `joins` says whether two adjacent cells do. */
@@ -31,13 +31,18 @@ export function partsOf(drawing, object) {
   return pieces.length > 1 ? pieces : piecesOf(object, (a, b) => isLinked(a, b) && isAlike(a, b));
 }
 
-/** The largest part keeps the name. In a gridworld, every part keeps the whole's place in the task. */
+/**
+ * The largest part keeps the name, but a robot's name stays with its actuators. A part that is another kind
+ * of body is named as such. In a gridworld, every part keeps the whole's place in the task.
+ */
 export function split(drawing, object, parts) {
-  const [largest, ...others] = parts.toSorted((a, b) => b.size - a.size);
-  let result = changeObject(drawing, object.id, withCells(object, largest));
-  for (const cells of others) {
-    const name = freeName(result, object.name.replace(/_\d+$/, ""));
-    result = addObject(result, newObject({ ...withCells(object, cells), name }));
+  const pieces = parts.toSorted((a, b) => b.size - a.size).map((cells) => withCells(object, cells));
+  const isTheRobot = object.name === (drawing.task?.robot ?? "robot");
+  const heir = pieces.find((piece) => isTheRobot && roleOf(piece) === "robot") ?? pieces[0];
+  let result = changeObject(drawing, object.id, heir);
+  for (const piece of pieces.filter((other) => other !== heir)) {
+    const stem = roleOf(piece) === roleOf(heir) ? stemOf(object) : roleOf(piece);
+    result = addObject(result, newObject({ ...piece, name: freeName(result, stem) }));
   }
   if (!isGridworld(drawing)) return result;
 

@@ -6,7 +6,7 @@ export const state = {
   session: null, // the file's name, and the vocabulary of worlds
   drawing: null,
   saved: null, // the drawing that the file holds
-  opened: null, // the drawing as it was when New or Import last brought one in
+  untouched: null, // the last drawing that came from an example or an import, and so holds no work
   fileFault: null, // why the file cannot be opened
   version: null, // the digest of the file that the drawing began from
   past: [], // each step is `{drawing, version}`
@@ -73,9 +73,12 @@ export const selected = () => state.drawing.objects.find((object) => object.id =
 export const vocabulary = () => state.session.vocabulary;
 export const isUnsaved = () => state.drawing !== state.saved;
 
-/** Shows a passing message. An error, or an offer of `action: {label, run}`, stays longer. */
-export function notify(text, { error = false, action = null } = {}) {
-  const notice = { text, error, action };
+/**
+ * Shows a passing message. An error, or an offer of `action: {label, run}`, stays longer.
+ * It goes when the drawing changes so that `holds` is false.
+ */
+export function notify(text, { error = false, action = null, holds = () => !error } = {}) {
+  const notice = { text, error, action, holds };
   update({ notice });
   if (!error && !action) setTimeout(() => state.notice === notice && update({ notice: null }), 4000);
 }
@@ -83,4 +86,4 @@ export function notify(text, { error = false, action = null } = {}) {
 export const clearError = () => state.notice?.error && update({ notice: null });
 
 // An error speaks of the drawing and the server as they were.
-watch(["drawing", "online"], clearError);
+watch(["drawing", "online"], () => state.notice?.holds() === false && update({ notice: null }));

@@ -1,7 +1,17 @@
 // Which object a stroke goes to.
 
 import { spelledOut } from "./brush.js";
-import { ROW, boundsOf, derived, entityOf, freeName, isGridworld, newObject, objectAt } from "./drawing.js";
+import {
+  ROW,
+  boundsOf,
+  derived,
+  entityOf,
+  freeName,
+  isGridworld,
+  newObject,
+  objectAt,
+  placeOf,
+} from "./drawing.js";
 import { addObject, changeObject, paint } from "./edits.js";
 import { selected, state, vocabulary } from "./store.js";
 import { holdsTarget } from "./targets.js";
@@ -71,8 +81,13 @@ function gridworldOwner(drawing, key, chosen) {
 }
 
 const typesOf = derived((object) => [...new Set(object.cells.values())]);
-const isRobot = (object) =>
-  !typesOf(object).some(isFixed) && typesOf(object).some((type) => vocabulary().actuators.includes(type));
+const isRobot = (object) => roleOf(object) === "robot";
+
+/** What an object of a voxel world is, going by its cells. */
+export function roleOf(object) {
+  if (typesOf(object).some(isFixed)) return "terrain";
+  return typesOf(object).some((type) => vocabulary().actuators.includes(type)) ? "robot" : "object";
+}
 
 /** Fixed and moving cells never join by themselves, since that would weld a robot to the ground. */
 function voxelOwner(drawing, key, keys, chosen) {
@@ -93,7 +108,7 @@ function voxelOwner(drawing, key, keys, chosen) {
 function touches(object, keys) {
   const [xMin, yMin, xMax, yMax] = boundsOf(object);
   return keys.some((key) => {
-    const [x, y] = [key % ROW, Math.floor(key / ROW)];
+    const [x, y] = placeOf(key);
     const isNear = x >= xMin - 1 && x <= xMax + 1 && y >= yMin - 1 && y <= yMax + 1;
     return isNear && [0, 1, -1, ROW, -ROW].some((step) => object.cells.has(key + step));
   });

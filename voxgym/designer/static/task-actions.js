@@ -43,5 +43,6 @@ function retarget(drawing, mission = undefined) {
   commit(withTask(drawing, { mission }));
   if (old === undefined || old === mission) return;
   const action = { label: "Keep the old one", run: () => setTask({ mission: old }) };
-  notify(`The mission now follows the goal. It was “${old}”.`, { action });
+  const holds = () => state.drawing.task?.mission === mission;
+  notify(`The mission now follows the goal. It was “${old}”.`, { action, holds });
 }

@@ -42,7 +42,7 @@ function Earlier() {
     </div>`;
   };
   return html`
-    <p class="hint">These were unsaved when another drawing replaced them. Choose one to bring it back.</p>
+    <p class="hint">Another drawing replaced each of these. Choose one to bring it back.</p>
     <div class="list">${state.earlier.map(row)}</div>
   `;
 }
