@@ -76,7 +76,7 @@ def welch(first: Any, second: Any) -> str:
 
 
 @main.command()
-@click.option("--steps", default=2_400_000, show_default=True, help="For each seed, with those that score.")
+@click.option("--steps", default=1_200_000, show_default=True, help="For each seed, with those that score.")
 @click.option("--seeds", type=click.IntRange(1), default=1, show_default=True)
 @click.pass_obj
 def terrain(out: Path, steps: int, seeds: int) -> None:
@@ -95,8 +95,6 @@ def terrain(out: Path, steps: int, seeds: int) -> None:
         distances[name] = dict(zip(KINDS_OF_TERRAIN, by_kind, strict=True)) | {"all": voxels}
         for kind, own in distances[name].items():
             click.echo(f"{name}, {kind}: {mean_of(own)}")
-        level_ground = np.mean([one.returns for one in scores(folder, flat, seeds, 32)]) / VOXEL
-        click.echo(f"{name}, flat ground: {level_ground:.1f}")
     click.echo(
         f"accel less flat, over levels: {mean_of(distances['accel']['all'] - distances['flat']['all'])}"
     )

@@ -150,7 +150,7 @@ def _scores(
 
 
 def _kept(snapshots: Snapshot, buffer: LevelBuffer) -> Snapshot:
-    """Keeps snapshots evenly spaced however long the run grows, by doubling their spacing as needed."""
+    """Keeps snapshots spread over the run however long it grows, by doubling their spacing as needed."""
     spacing = 1 << 32 - lax.clz((buffer.clock - 1) // SNAPSHOTS)
     is_spare = (snapshots.update == 0) | (snapshots.update % spacing != 0)
     slot = jnp.where(buffer.clock % spacing == 0, is_spare.argmax(), SNAPSHOTS)
