@@ -10,12 +10,13 @@ import numpy as np
 import pytest
 from scipy import stats
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
-from training_helpers import files_in, interrupt, run, table
+from training_helpers import Treadmill, files_in, interrupt, run, table
 
 import voxgym
 from voxgym.render.video import save_mp4
 from voxgym.train import checkpoints, reports
 from voxgym.train import run as training
+from voxgym.train.defaults import default_config
 from voxgym.train.folder import RunFolder
 from voxgym.train.trainer import Trainer
 
@@ -81,6 +82,13 @@ def test_a_band_is_the_interval_over_seeds_once_all_have_a_figure():
     curve = reports.curve(reports.Log({}, [0, 1, 2], np.array([5, 10]), {"mean_return": returns}), returns[1])
     assert (curve.x.tolist(), curve.y.tolist()) == ([10], [2])
     assert curve.margin == pytest.approx([4.3027 / 3**0.5], rel=1e-4)
+
+
+def test_the_legend_says_when_a_curve_is_of_replayed_levels(swept):
+    part = checkpoints.load(swept[0]).parts()[0]
+    taught = part._replace(run=part.run | {"config": part.run["config"] | {"curriculum": "plr"}})
+    labels = [reports.curve(reports.log_of(each, {}), np.zeros(2)).label for each in (part, taught)]
+    assert labels == ["training", "training (on replayed levels)"]
 
 
 def test_tensorboard_reads_each_members_log_and_the_film_plays(swept):
@@ -180,6 +188,15 @@ def test_a_finished_sweep_is_extended_but_not_shortened_or_changed(swept, tmp_pa
     assert [row["steps"] for row in rows[32::2]] == ["4352", "4608", "4864", "5120"]
     assert (np.diff(column(table(tmp_path)[:40:2], "wall_time")) > 0).all()
     assert len(events(tmp_path / "tensorboard/learning_rate=0.0/seed=0", "entropy")) == 20
+    assert checkpoints.load(tmp_path).is_finished
+
+
+@pytest.mark.slow
+def test_a_task_that_draws_no_pictures_finishes_without_a_film(tmp_path, capsys):
+    env = Treadmill()
+    config = default_config(env, env.default_params, steps=1, hidden=2, horizon=4, num_envs=4)
+    assert training.train(env, env.default_params, config, [0], tmp_path) == [3]
+    assert "summary.csv and curve.png in" in capsys.readouterr().out
     assert checkpoints.load(tmp_path).is_finished
 
 

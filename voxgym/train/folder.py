@@ -85,8 +85,9 @@ class RunFolder:
     def finish(self, **trees: Any) -> None:
         """Saves for the last time, once all results are written."""
         self.save(is_finished=True, **trees)
-        _say(f"wrote {', '.join(self._results[:-1])} and {self._results[-1]} in {self.path}")
         if parallel.is_first_host():
+            *others, last = (name for name in self._results if (self.path / name).exists())
+            print(f"wrote {', '.join(others)} and {last} in {self.path}")
             with suppress(OSError):  # A process that still gets the old lock finds the run finished.
                 (self.path / _LOCK_NAME).unlink()
 

@@ -29,6 +29,7 @@ class Log(NamedTuple):
     seeds: Sequence[int]
     steps: NDArray[np.int64]  # [updates]
     columns: dict[str, NDArray[Any]]  # each [updates, seeds], with NaN where there is no figure
+    replays: bool = False  # whether the figures are of a curriculum's levels, and not of new ones
 
 
 def log_of(part: Checkpoint, settings: dict[str, Any]) -> Log:
@@ -38,7 +39,7 @@ def log_of(part: Checkpoint, settings: dict[str, Any]) -> Log:
     for name in _PER_EPISODE:
         columns[name][history["has_estimate"] == 0] = np.nan
     steps = np.arange(1, part.updates + 1, dtype=np.int64) * config["num_envs"] * config["horizon"]
-    return Log(settings, part.run["seeds"], steps, columns)
+    return Log(settings, part.run["seeds"], steps, columns, config["curriculum"] != "none")
 
 
 def metrics_table(logs: Sequence[Log]) -> Iterator[list[Any]]:
@@ -96,6 +97,7 @@ def curve(log: Log, scores: NDArray[Any]) -> Curve:
     points = totals[counts > 0] / counts[counts > 0, None]
     means, _, highs = np.reshape(list(map(mean_of, points)), (-1, 3)).T
     name = label(log.settings).replace(",", ", ") or "training"
+    name += " (on replayed levels)" * log.replays
     return Curve(name, steps[counts > 0], means, highs - means, (log.steps[-1], scores.mean()))
 
 

@@ -3,6 +3,7 @@
 import dataclasses
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from operator import itemgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -205,7 +206,8 @@ class _Job:
         for name, save in self._films.items() if parallel.is_first_host() else ():
             agent = self.parts[best].agent(best_index(scores[best]), env, params)
             frames = film(env, params, agent, params.max_steps_in_episode, self.seeds[0] + _EVALUATION_STREAM)
-            save(frames, self.folder.path / name, env.render_fps)
+            with suppress(NotImplementedError):  # A task of the user's own need not draw pictures.
+                save(frames, self.folder.path / name, env.render_fps)
 
     def finish(self, scores: NDArray[np.float32]) -> None:
         folder, logs = self.folder, self._logs()
