@@ -1,5 +1,7 @@
 """The command line."""
 
+import atexit
+import gc
 import re
 from typing import Any
 
@@ -51,6 +53,7 @@ class _Commands(click.Group):
 )
 def main(coordinator: str | None, hosts: int | None, host_index: int | None, no_cache: bool) -> None:
     """Exact, batched reinforcement-learning environments in JAX."""
+    atexit.register(gc.freeze)  # Python's last collections would otherwise visit all of JAX's objects.
     parallel.use_all_cores()
     if no_cache:
         jax.config.update("jax_enable_compilation_cache", False)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jax import Array
+from jax import Array, lax
 from numpy.typing import NDArray
 
 from voxgym.adapters.seeding import first_key, next_key, upcoming_keys
@@ -99,7 +99,6 @@ def _hopeless(env: AnyEnvironment, lost: int) -> ValueError:
 
 class _Worlds(NamedTuple):
     chain: Any
-    obs: Any
     state: Any
     total: Any
 
@@ -117,12 +116,15 @@ class _Player:
         space = env.action_space(params)
         chains = jax.ShapeDtypeStruct((size, 2), np.uint32)
         actions = jax.ShapeDtypeStruct((size, *space.shape), space.dtype)
-        with ThreadPoolExecutor() as pool:  # One program compiles while the other is traced.
-            begin = jax.jit(jax.vmap(partial(_begin, env.program), (0, None))).trace(chains, self.params)
-            # All the resets take less time than optimising their program would.
-            compiled = pool.submit(begin.lower().compile, jax_internals.options_for_a_quick_compile())
+        # A gridworld's resets and steps take less time than optimising their programs would.
+        options = jax_internals.options_for_a_quick_compile() if isinstance(env, GridEnv) else None
+        begin = _for_each_world(partial(_begin, env.program)).lower(chains, self.params)
+        with ThreadPoolExecutor() as pool:  # One program compiles while the others are traced.
+            compiled = pool.submit(begin.compile, options)
+            observe = _for_each_world(env.program.get_obs)
+            self._observe = observe.lower(begin.out_info.state, self.params).compile()
             turn = jax.jit(jax.vmap(partial(_turn, env.program), (0, 0, None)))
-            self._turn = turn.lower(begin.out_info, actions, self.params).compile()
+            self._turn = turn.lower(begin.out_info, actions, self.params).compile(options)
             self._begin = compiled.result()
 
     def start(self, seeds: NDArray[np.int64]) -> _Start:
@@ -131,15 +133,19 @@ class _Player:
         self.env.check_start(worlds.state)
         return _Start(seeds, worlds)
 
-    def play(self, start: _Start, choose: Callable[[int, _Worlds], Any], limits: Any) -> Episodes:
-        """Plays each world until its episode ends, or it has taken `limits` actions, which may be none."""
+    def play(self, start: _Start, choose: Callable[[int, Any, Any], Any], limits: Any) -> Episodes:
+        """Plays each world until its episode ends, or it has taken `limits` actions, which may be none.
+
+        `choose` takes the number of the step, the chains of keys and the observations.
+        """
         worlds, size = start.worlds, len(start.seeds)
         is_playing, has_row, won = np.ones(size, bool), np.ones(size, bool), np.zeros(size, bool)
         owners: list[NDArray[np.intp]] = []
         rows: list[Steps] = []
         while has_row.any():
             is_playing &= len(rows) < limits
-            obs, actions = worlds.obs, choose(len(rows), worlds)
+            obs = self._observe(worlds.state, self.params)
+            actions = choose(len(rows), worlds.chain, obs)
             worlds, results = self._turn(worlds, actions, self.params)
             owners.append(own := np.flatnonzero(has_row))
             obs, *outcome, wins = jax.device_get((obs, actions, *results))
@@ -157,7 +163,7 @@ class _Player:
         limits = np.array(list(map(len, plans)))
         actions = np.zeros((len(plans), limits.max() + 1), np.int32)
         actions[np.arange(actions.shape[1]) < limits[:, None]] = np.concatenate(plans)
-        return self.play(start, lambda step, _: actions[:, step], limits)
+        return self.play(start, lambda step, *_: actions[:, step], limits)
 
 
 def _solved(player: _Player, start: _Start, wanted: int) -> Episodes:
@@ -191,10 +197,10 @@ def _played_by(policy: Policy, player: _Player, start: _Start) -> Episodes:
     size = len(start.seeds)
     memory = jax.tree.map(lambda leaf: jnp.broadcast_to(leaf, (size, *leaf.shape)), policy.first_memory())
 
-    def choose(step: int, worlds: _Worlds) -> Array:
+    def choose(step: int, chains: Array, obs: Any) -> Array:
         nonlocal memory
         actions: Array
-        actions, memory = _act(policy, worlds.chain, worlds.obs, memory)
+        actions, memory = _act(policy, chains, obs, memory)
         return actions
 
     return player.play(start, choose, np.inf)
@@ -207,16 +213,23 @@ def _act(policy: Policy, chain: Array, obs: Any, memory: Any) -> tuple[Array, An
     return policy.act(draws.subkey(chain, _POLICY_KEY), obs, memory)
 
 
+def _for_each_world(function: Callable[[Any, Any], Any]) -> Any:
+    """`vmap`, with shared params. A CPU takes the worlds in turn, which compiles in half the time."""
+    if jax.default_backend() != "cpu":
+        return jax.jit(jax.vmap(function, (0, None)))
+    return jax.jit(lambda batch, params: lax.map(lambda one: function(one, params), batch))
+
+
 @own_settings()
 def _begin(env: AnyEnvironment, chain: Array, params: Any) -> _Worlds:
     chain, key = next_key(chain)
-    return _Worlds(chain, *env.reset(key, params), jnp.float32(0))
+    return _Worlds(chain, env.sample_level(key, params), jnp.float32(0))
 
 
 @own_settings()
 def _turn(env: AnyEnvironment, now: _Worlds, action: Array, params: Any) -> tuple[_Worlds, tuple[Array, ...]]:
     chain, key = next_key(now.chain)
-    obs, state, reward, terminated, _ = env.step_env(key, now.state, action, params)
+    _, state, reward, terminated, _ = env.step_env(key, now.state, action, params)
     total = now.total + reward.astype(jnp.float32)
     won = has_won(env, key, now.state, action, params, total)
-    return _Worlds(chain, obs, state, total), (reward, terminated, env.is_truncated(state, params), won)
+    return _Worlds(chain, state, total), (reward, terminated, env.is_truncated(state, params), won)

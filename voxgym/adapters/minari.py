@@ -89,10 +89,11 @@ def write_dataset(
 def _write_episodes(data: Path, rows: Any, batch: Episodes, first_id: int) -> int:
     """Gives each episode its folder, and returns the bytes written."""
     size = start = 0
+    options = pa.ipc.IpcWriteOptions()  # Without them, each writer would read the environment.
     for number, (seed, length) in enumerate(
         zip(batch.seeds.tolist(), batch.lengths.tolist(), strict=True), first_id
     ):
-        with pa.ipc.new_file(content := pa.BufferOutputStream(), rows.schema) as writer:
+        with pa.ipc.new_file(content := pa.BufferOutputStream(), rows.schema, options=options) as writer:
             writer.write_batch(rows.slice(start, length + 1))
         start += length + 1
         about = json.dumps({"id": number, "total_steps": length, "seed": seed}).encode()
