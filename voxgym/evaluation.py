@@ -16,6 +16,7 @@ from voxgym.core import checks, draws
 from voxgym.core.settings import own_settings
 from voxgym.envs.base import MAX_ENVS, AnyEnvironment, step_key
 from voxgym.envs.gridworld.env import GridEnv
+from voxgym.envs.voxel.user_world import VoxelWorld
 from voxgym.envs.world_choice import WorldChoice
 from voxgym.rollout import Policy
 
@@ -51,7 +52,7 @@ def score(env: AnyEnvironment, params: Any, policy: Policy, episodes: int = 1000
     so, and in any other task if its return is positive.
     """
     checks.integer(episodes, "episodes", 1, MAX_ENVS)
-    levels = _level_count(params) or episodes
+    levels = level_count(env, params) or episodes
     total = levels * math.ceil(episodes / levels)
     generator, size = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(1,))), batch_size(total)
     parts = []
@@ -98,16 +99,18 @@ def has_won(env: AnyEnvironment, key: Array, state: Any, action: Array, params: 
     return total > 0
 
 
-def _level_count(params: Any) -> int | None:
+def level_count(env: AnyEnvironment, params: Any) -> int | None:
     """How many worlds or bodies the params hold, or None if the task draws its levels."""
-    return int(params.count) if isinstance(params, WorldChoice) else getattr(params, "population", None)
+    if isinstance(params, WorldChoice):
+        return int(params.count)
+    return getattr(params, "population", None) or (1 if isinstance(env, VoxelWorld) else None)
 
 
 def _params_of_episode(env: AnyEnvironment, params: Any, number: Array) -> Any:
     """Episodes take the worlds of a set, or the bodies of a population, in turn."""
     if isinstance(params, WorldChoice):
         return params.replace(world_index=number % params.count)
-    return env.params_of_copy(params, number % (_level_count(params) or MAX_ENVS))
+    return env.params_of_copy(params, number % (level_count(env, params) or MAX_ENVS))
 
 
 class _Episode(NamedTuple):

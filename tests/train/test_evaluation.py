@@ -18,17 +18,19 @@ from training_helpers import FIXTURES, run
 
 import voxgym
 from voxgym import EvoWorld
-from voxgym.commands.run_tasks import tasks_for
+from voxgym.commands.eval import _write_table
+from voxgym.commands.run_tasks import NamedTask, tasks_for
 from voxgym.core.tracing import pytree
 from voxgym.envs.gridworld.missions import encode_mission
 from voxgym.envs.gridworld.rules import Rules, Verdict
 from voxgym.envs.gridworld.tasks.empty import Empty
-from voxgym.evaluation import mean_of, score, success_rate
+from voxgym.evaluation import Scores, level_count, mean_of, score, success_rate
 from voxgym.softbody import Physics
 from voxgym.train import checkpoints
 from voxgym.train.compatibility import check_fit
 from voxgym.train.identity import fingerprint
 from voxgym.train.saved_task import SavedTask, describe_task
+from voxgym.worlds.shipped import shipped_world
 
 EMPTY = "MiniGrid-Empty-Random-5x5-v0"
 TRAINED = FIXTURES / "checkpoint-v1.npz"  # It wins on EMPTY.
@@ -72,6 +74,38 @@ def test_a_run_is_scored_on_its_own_worlds_with_its_own_keywords_and_each_counts
         ("0", "40"),
     ]
     assert run("eval run.npz moved -o max_steps=40 --episodes 10 --greedy")[-2:] == lines[-2:]
+
+
+def test_the_table_replaces_only_a_table_of_its_own():
+    for name, text in {"scores.csv": "seed,score\n0,1\n", "level.txt": "\n>G"}.items():
+        Path(name).write_text(text)
+        assert "replaces only its own tables" in run(f"eval {TRAINED} {EMPTY} --csv {name}", 1)[0]
+        assert Path(name).read_text() == text
+    Path("own.csv").write_bytes(b"\xef\xbb\xbftarget,level,episodes,success_rate,mean_return,mean_length\r\n")
+    assert "does not fit" in run(f"eval {TRAINED} {EMPTY} -o image_only=true --csv own.csv", 1)[0]
+
+
+def test_no_name_in_the_table_starts_a_formula():
+    names = {" =a": "' =a", "a;@b": "a;'@b", "\n+a": "'\n'+a", "a-b=c": "a-b=c"}
+    task = NamedTask("-", None, None, list(names))
+    _write_table("a.csv", [(task, Scores(*np.ones((3, 1, len(names), 1))))])
+    with Path("a.csv").open() as file:
+        assert [row[:2] for row in csv.reader(file)][1:] == [["'-", text] for text in names.values()]
+
+
+def test_a_voxel_world_alone_is_one_level():
+    shipped_world("voxel-playground").to_json("a.json")
+    saved = SavedTask("Walker-v0", {})
+    (task,) = tasks_for(saved, ["a.json"], {}, None)
+    assert (level_count(task.env, task.params), task.level_names) == (1, ["a.json"])
+    (task,) = tasks_for(saved, ["a.json"], {"body": [[[3, 4]], [[4, 3]]]}, None)
+    assert (level_count(task.env, task.params), task.level_names) == (2, ())
+
+
+def test_a_file_is_not_taken_for_another_module_of_its_name(monkeypatch):
+    monkeypatch.setattr(sys, "path", sys.path.copy())
+    Path("random.py").touch()
+    assert "another module is already named random" in run(f"eval {TRAINED} random.py:{EMPTY}", 1)[0]
 
 
 @pytest.mark.slow

@@ -8,11 +8,12 @@ from voxgym.worlds.shipped import shipped_world
 
 
 def test_a_folder_gives_its_world_files_in_natural_order(tmp_path):
-    for name, limit in {"level-10.json": 10, "level-9.JSON": 9}.items():
+    for name, limit in {"Level-10.json": 10, "level-9.JSON": 9}.items():
         EvoWorld.from_ascii(">G", task={"max_steps": limit}).to_json(tmp_path / name)
     (tmp_path / "map.txt").write_text(">.G")
-    for name in ("._level-9.json", "picture.png"):
+    for name in ("._level-9.json", "picture.png", "README.txt"):
         (tmp_path / name).write_bytes(b"\0")
+    (tmp_path / "old.json").mkdir()
     env, params = voxgym.make("GridWorld-v0", world=tmp_path)
     assert (params.count, *params.step_limits[:2]) == (3, 9, 10)
     assert env.compile_worlds(tmp_path).count == 3

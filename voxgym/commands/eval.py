@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import click
@@ -19,6 +20,7 @@ from voxgym.envs.gridworld.env import GridEnv
 from voxgym.evaluation import Estimate, Scores, mean_of, score, success_rate
 
 _GRIDWORLD_EPISODES, _OTHER_EPISODES = 1000, 32
+_COLUMNS = ("target", "level", "episodes", "success_rate", "mean_return", "mean_length")
 
 
 class _Result(NamedTuple):
@@ -76,7 +78,7 @@ def evaluate(
     from voxgym.train.settings import label
 
     if table is not None:
-        check_writable(table)
+        _check_table_path(table)
     for module in modules:
         import_tasks(module)
     checkpoint = checkpoints.load(run)
@@ -139,12 +141,24 @@ def _counted(count: int, noun: str) -> str:
     return f"{count} {noun}{'s' * (count != 1)}"
 
 
+def _check_table_path(path: str) -> None:
+    """Spares a run's own `scores.csv`, and the first level in `--csv levels/*`."""
+    check_writable(path)
+    if Path(path).exists():
+        with Path(path).open(encoding="utf-8-sig", errors="replace") as file:
+            if file.readline(1000) not in ("", ",".join(_COLUMNS) + "\n"):
+                raise ValueError(
+                    f"{path} exists, and --csv replaces only its own tables; choose another name"
+                )
+
+
 def _write_table(path: str, results: Sequence[_Result]) -> None:
     def as_text(name: str) -> str:
-        return f"'{name}" if name.startswith(tuple("=+-@\t\r")) else name  # A spreadsheet would run it.
+        # A spreadsheet would run it. Many also start a cell after a semicolon or a tab.
+        return re.sub(r"(^|[;\t\r\n])(?=[\s\"]*[=+\-@])", r"\1'", name)
 
     writer = csv.writer(text := io.StringIO(), lineterminator="\n")
-    writer.writerow(["target", "level", "episodes", "success_rate", "mean_return", "mean_length"])
+    writer.writerow(_COLUMNS)
     for task, scores in results:
         agents, levels, repeats = scores.won.shape
         means = np.transpose([column.mean(axis=(0, 2), dtype=np.float64) for column in scores])

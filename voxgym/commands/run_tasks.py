@@ -10,6 +10,7 @@ from voxgym.adapters.minigrid import from_minigrid, make_minigrid
 from voxgym.commands.targets import id_playing, imported_id, names_worlds, open_worlds, resolve, with_held_out
 from voxgym.envs.base import AnyEnvironment
 from voxgym.envs.gridworld.env import GridEnv
+from voxgym.evaluation import level_count
 from voxgym.rollout import Policy
 from voxgym.worlds import EvoWorld, Task
 
@@ -44,9 +45,7 @@ def tasks_for(
             yield _of_id(env_id, _inherited(saved, task, keywords) | keywords, minigrid_seeds)
         elif minigrid_seeds:
             raise ValueError(f"--minigrid-seeds goes with MiniGrid's ids, and {target} is a file or a folder")
-        elif "world" in keywords:
-            raise ValueError(f"{target} is the world, so --option world= must be left out")
-        elif (worlds := open_worlds(path))[0].source == path:
+        elif (worlds := open_worlds(path, keywords))[0].source == path:
             files += worlds
         else:
             yield from _of_worlds(target, worlds, saved, keywords)
@@ -94,7 +93,8 @@ def _of_id(env_id: str, keywords: dict[str, Any], seeds: range | None) -> NamedT
         env, params = registry.make(env_id, **keywords)
         worlds = getattr(env, "world", None)
         sources = [getattr(one, "source", one) for one in (worlds if isinstance(worlds, tuple) else [worlds])]
-        return NamedTask(env_id, env, params, list(map(str, sources)) if all(sources) else ())
+        name_levels = all(sources) and len(sources) == level_count(env, params)
+        return NamedTask(env_id, env, params, list(map(str, sources)) if name_levels else ())
     shared = {field.name for field in dataclasses.fields(GridEnv)}
     view_size = keywords.get("agent_view_size", GridEnv.agent_view_size)
     of_level = {name: value for name, value in keywords.items() if name not in shared}
@@ -120,4 +120,4 @@ def _of_worlds(
     for (env_id, _), members in sets.items():
         chosen = _inherited(saved, registry.lookup(env_id).task, keywords) | keywords
         made = _of_id(env_id, chosen | {"world": members if len(members) > 1 else members[0]}, None)
-        yield made._replace(name=name or made.level_names[0])
+        yield made._replace(name=name or str(members[0].source))

@@ -52,9 +52,7 @@ def resolve(target: str, options: tuple[str, ...] = ()) -> tuple[str, dict[str, 
     """The id and the keywords that make the target."""
     keywords, target = parse_keywords(options), with_held_out(target)
     if names_worlds(target):
-        if "world" in keywords:
-            raise ValueError(f"{target} is the world, so --option world= must be left out")
-        worlds = open_worlds(target)
+        worlds = open_worlds(target, keywords)
         env_id, keywords["world"] = id_playing(worlds[0]), worlds if Path(target).is_dir() else worlds[0]
     else:
         env_id = imported_id(target)
@@ -77,8 +75,10 @@ def names_worlds(target: str) -> bool:
     return not is_id and (Path(target).exists() or target.lower().endswith((*WORLD_SUFFIXES, "/")))
 
 
-def open_worlds(target: str) -> list[EvoWorld]:
-    """The world of a file, or those of a folder."""
+def open_worlds(target: str, keywords: dict[str, Any]) -> list[EvoWorld]:
+    """The world of a file, or those of a folder, unless the keywords name another."""
+    if "world" in keywords:
+        raise ValueError(f"{target} is the world, so --option world= must be left out")
     return list(map(open_world, with_folders_listed([target])))
 
 
@@ -96,10 +96,13 @@ def imported_id(target: str) -> str:
 
 def import_tasks(module: str) -> None:
     """Imports a module that the user has named, or a `.py` file, so that it registers its ids."""
-    folder, name = (Path(module).parent, Path(module).stem) if module.endswith(".py") else (Path(), module)
+    path, is_file = Path(module), module.endswith(".py")
+    folder, name = (path.parent, path.stem) if is_file else (Path(), module)
     # `python -m voxgym` looks in the current folder, but the `voxgym` script does not.
     sys.path.insert(0, str(folder.absolute()))
-    importlib.import_module(name)
+    found = getattr(importlib.import_module(name), "__file__", None)
+    if is_file and not (found and path.samefile(found)):
+        raise ValueError(f"another module is already named {name}, so {module} needs another name")
 
 
 def parse_keywords(options: tuple[str, ...], flag: str = "--option") -> dict[str, Any]:

@@ -12,6 +12,7 @@ from voxgym.worlds.world import EvoWorld
 WorldLike = EvoWorld | FilePath
 
 WORLD_SUFFIXES = (".json", ".txt")
+_NOTES = ("readme", "license", "licence", "notice")
 
 
 def open_world(source: Any) -> EvoWorld:
@@ -49,12 +50,13 @@ def _is_folder(source: Any) -> bool:
 
 def _files_in(folder: FilePath) -> tuple[str, ...]:
     def in_natural_order(path: Path) -> tuple[str, str]:
-        return re.sub(r"\d+", lambda digits: digits[0].zfill(20), path.name), path.name
+        return re.sub(r"\d+", lambda digits: digits[0].zfill(20), path.name.casefold()), path.name
 
     paths = [
         path
         for path in Path(folder).iterdir()
-        if path.suffix.lower() in WORLD_SUFFIXES and not path.name.startswith(".")
+        if path.suffix.lower() in WORLD_SUFFIXES
+        and not (path.name.startswith(".") or path.stem.lower() in _NOTES or path.is_dir())
     ]
     if not paths:
         raise ValueError(f"the folder {os.fspath(folder)} holds no {' or '.join(WORLD_SUFFIXES)} file")
