@@ -93,6 +93,11 @@ def test_no_name_in_the_table_starts_a_formula():
         assert [row[:2] for row in csv.reader(file)][1:] == [["'-", text] for text in names.values()]
 
 
+def test_a_held_out_level_is_named_as_its_set_was():
+    (task,) = tasks_for(SavedTask(EMPTY, {}), ["held-out/mazes"], {}, None)
+    assert Path(task.level_names[0]) == Path("held-out/mazes/mazes-00.json")
+
+
 def test_a_voxel_world_alone_is_one_level():
     shipped_world("voxel-playground").to_json("a.json")
     saved = SavedTask("Walker-v0", {})

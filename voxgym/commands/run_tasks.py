@@ -3,6 +3,7 @@
 import dataclasses
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from voxgym import registry
@@ -45,10 +46,14 @@ def tasks_for(
             yield _of_id(env_id, _inherited(saved, task, keywords) | keywords, minigrid_seeds)
         elif minigrid_seeds:
             raise ValueError(f"--minigrid-seeds goes with MiniGrid's ids, and {target} is a file or a folder")
-        elif (worlds := open_worlds(path, keywords))[0].source == path:
-            files += worlds
         else:
-            yield from _of_worlds(target, worlds, saved, keywords)
+            worlds = open_worlds(path, keywords)
+            for world in worlds:  # A held-out level has the same name wherever voxgym is installed.
+                world.source = str(Path(target) / Path(str(world.source)).relative_to(path))
+            if Path(path).is_dir():
+                yield from _of_worlds(target, worlds, saved, keywords)
+            else:
+                files += worlds
     yield from _of_worlds(f"{len(files)} files" if len(files) > 1 else "", files, saved, keywords)
 
 
