@@ -31,11 +31,15 @@ def _needs_a_tested_jax(request):
 
 
 def launches(program, form):
-    """The operations that XLA dispatches one by one, in the program that it compiled."""
     if not program.takes_row_alone:
         return None
     row = jax.ShapeDtypeStruct((sum(packing.size for packing in form.inputs),), np.uint8)
-    entry = program.call.lower(row).compile().as_text().split("\nENTRY ")[1]
+    return dispatched(program.call.lower(row).compile().as_text())
+
+
+def dispatched(text):
+    """The operations that XLA dispatches one by one, in a program that it compiled."""
+    entry = text.split("\nENTRY ")[1]
     return [name for name in re.findall(r"[]})] ([a-z-]+)\(", entry) if name not in FREE_OPERATIONS]
 
 
@@ -49,6 +53,25 @@ def are_one_kernel(env_id):
 @pytest.mark.parametrize("env_id", ONE_ID_A_TASK.values())
 def test_one_gridworld_is_one_kernel(env_id):
     assert are_one_kernel(env_id) == [True, True]
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(jax.__version_info__ < (0, 12), reason="its kernels cannot hold a scatter")
+def test_one_small_voxel_world_is_one_kernel_from_its_first_step(monkeypatch):
+    compile_, texts = jax_internals.compiled_for_short_calls, []
+
+    def watched(*arguments):
+        compiled = compile_(*arguments)
+        texts.append(compiled.as_text())
+        return compiled
+
+    monkeypatch.setattr(jax_internals, "compiled_for_short_calls", watched)
+    env = gymnasium.make("voxgym/Walker-v0", body=[[3, 4, 1, 2, 3, 4, 1]])  # a size of its own
+    env.reset(seed=0)
+    assert not texts
+    for _ in range(2):
+        env.step(np.ones(4))
+    assert [dispatched(text) for text in texts] == [["call"]]
 
 
 def test_a_task_that_sorts_runs_as_many_kernels():

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 import jax
@@ -18,6 +18,7 @@ from voxgym.core import jax_internals
 from voxgym.core.caches import SharedCache
 from voxgym.core.settings import own_settings
 from voxgym.envs.base import AnyEnvironment
+from voxgym.envs.voxel.env import VoxelEnv
 
 _MOST_PACKED_BYTES = 2**15
 _MOST_COPIES_IN_TURN = 64
@@ -109,6 +110,8 @@ def programs(
         if is_inline and is_whole and (count or 1) <= _MOST_COPIES_IN_TURN:
             return _one_kernel(_in_turn(play, count), form, output)
         together: Callable[..., Any] = partial(_call_packed, _together(play, count, mesh), form, output)
+        if count is None and method == copy.step and _is_small_voxel_world(env, params):
+            return _short_call(together, form, output)
         # A program may leave params and requests unread, but never its episodes.
         is_inline &= (count or 1) <= _MOST_COPIES_IN_A_KERNEL and not (
             form.params.apart or form.request.apart
@@ -150,6 +153,21 @@ def _one_kernel(play: Callable[..., Any], form: CallForm, output: Packing) -> Pr
     return Program(
         call, output, True, compiled if row.size <= jax_internals.MOST_BYTES_WITHOUT_THREADS else None
     )
+
+
+def _is_small_voxel_world(env: AnyEnvironment, params: Shapes) -> bool:
+    is_known = isinstance(env, VoxelEnv) and env.is_built_in and env.pixels is None
+    return is_known and params.tree.scene.layout.suits_one_kernel
+
+
+def _short_call(call_packed: Callable[..., Any], form: CallForm, output: Packing) -> Program:
+    """It is compiled at its first call, so that an env that is only reset or drawn does not wait for it."""
+    row = jax.ShapeDtypeStruct(
+        (sum(packing.size for packing in form.inputs),), np.uint8, sharding=form.shared
+    )
+    shapes = row, *(packing.apart for packing in form.inputs)
+    compiled = cache(partial(jax_internals.compiled_for_short_calls, call_packed, *shapes))
+    return Program(lambda *arguments: compiled()(*arguments), output)
 
 
 def _in_turn(play: Callable[..., Any], count: int | None) -> Callable[..., Any]:

@@ -19,6 +19,8 @@ from voxgym.softbody.schedule.incidence import Incidence
 DISTANT = 32
 """The shift towards a voxel that is not one of the eight around: past all the bits of a word."""
 
+_MOST_VOXELS_IN_A_KERNEL = 192
+
 
 class Span(NamedTuple):
     """Where a section stands in the tables."""
@@ -63,6 +65,11 @@ class Layout:
     @property
     def num_voxels(self) -> int:
         return len(self.sections)
+
+    @property
+    def suits_one_kernel(self) -> bool:
+        """Whether one such world is stepped soonest on a CPU by one kernel, which has one thread."""
+        return self.num_voxels <= _MOST_VOXELS_IN_A_KERNEL
 
     def span(self, name: str) -> Span:
         """Of an object of the scenery."""

@@ -9,7 +9,7 @@ import jax
 import numpy as np
 
 from voxgym.adapters import forks
-from voxgym.adapters.packing import PackedTree, Packing, Shapes, joined
+from voxgym.adapters.packing import PackedTree, Packing, Shapes, blank_row, joined
 from voxgym.core.arrays import Floats
 from voxgym.core.caches import SharedCache
 from voxgym.core.jax_internals import compiled_for_short_calls, host_devices
@@ -17,7 +17,6 @@ from voxgym.softbody import Motion, Outcome, Physics, Scene
 from voxgym.softbody.step import advance_towards, goal_lengths
 
 _MOST_PACKED_BYTES = 2**12  # of a constant, since each step unpacks it
-_MOST_VOXELS_IN_A_KERNEL = 192  # One kernel has one thread.
 
 
 class Engine:
@@ -55,7 +54,7 @@ class _Program:
 
     def of(self, constants: tuple[Scene, Physics]) -> Callable[[Motion, Floats], Outcome]:
         """The step of one scene."""
-        row = np.zeros(self.constants.size + self.request.size, np.uint8)
+        row = blank_row(self.constants.size + self.request.size)
         packed = PackedTree(self.constants, row)
         packed.write(constants, host_devices()[0])
         given_motion, given_action = PackedTree(self.request, row[self.constants.size :]).read()
@@ -87,6 +86,6 @@ def _program(constant_shapes: Shapes, request_shapes: Shapes) -> _Program:
         return joined(outcome.pack(advance_towards(scene, physics, motion, goal_lengths(scene, action)))[0])
 
     shapes = jax.ShapeDtypeStruct((constants.size + request.size,), np.uint8), constants.apart
-    if constant_shapes.tree[0].layout.num_voxels > _MOST_VOXELS_IN_A_KERNEL:
+    if not constant_shapes.tree[0].layout.suits_one_kernel:
         return _Program(jax.jit(step).lower(*shapes).compile(), constants, request, outcome)
     return _Program(compiled_for_short_calls(step, *shapes), constants, request, outcome)
