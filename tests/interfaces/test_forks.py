@@ -78,6 +78,20 @@ check(lambda: [env.step([0.6, 1.6]), env.step([1.2, 1.0]), env.render(), env.res
 
 
 @pytest.mark.slow
+def test_a_worker_plays_float32_and_float64_tasks_in_turn():
+    run("""
+import voxgym.adapters.evogym.envs
+jax.numpy.ones(3).sum()
+
+def dtypes():
+    ids = "voxgym/Walker-v0", "Walker-v0", "voxgym/Walker-v0"
+    return [gymnasium.make(env_id, body=[[3]]).reset()[0].dtype.name for env_id in ids]
+
+assert in_worker(dtypes) == ["float32", "float64", "float32"]
+""")
+
+
+@pytest.mark.slow
 def test_a_worker_plays_a_batch_of_a_scripts_own_task_and_forks_again():
     run("""
 import voxgym

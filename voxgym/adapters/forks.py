@@ -33,7 +33,7 @@ _is_forked = multiprocessing.parent_process() and multiprocessing.get_start_meth
 generation = int(bool(_is_forked and jax_internals.may_have_started()))
 """The number of forks since JAX started. This process can compile only if it is 0."""
 
-_SETTINGS = ("jax_enable_x64", "jax_threefry_partitionable", "jax_compilation_cache_dir")
+_SETTINGS = ("jax_threefry_partitionable", "jax_compilation_cache_dir")
 _SERVE = "import sys; sys.path[:] = sys.argv[2:]; from voxgym.adapters.forks import serve; serve()"
 
 
@@ -70,7 +70,8 @@ class StandIn:
     def call[T](self, function: Callable[..., T], *arguments: Any, by_value: bool = False) -> T:
         """`by_value` is slower, but can send a class that was defined in a script or a notebook."""
         request: Any = (function, arguments)
-        message = pickle.dumps((os.getcwd(), CloudpickleWrapper(request) if by_value else request))  # noqa: PTH109
+        request = CloudpickleWrapper(request) if by_value else request
+        message = pickle.dumps((os.getcwd(), jax.enable_x64.value, request))  # noqa: PTH109
         with self._lock:
             try:
                 self._connection.send_bytes(message)
@@ -109,10 +110,11 @@ def serve() -> None:
 
 def _answer(message: bytes) -> bytes:
     try:
-        folder, request = pickle.loads(message)
+        folder, has_x64, request = pickle.loads(message)
         os.chdir(folder)
         function, arguments = _unwrapped(request)
-        reply: Any = function(*arguments), None
+        with jax.enable_x64(has_x64):
+            reply: Any = function(*arguments), None
         return pickle.dumps(CloudpickleWrapper(reply) if isinstance(request, CloudpickleWrapper) else reply)
     except Exception as error:
         error.add_note(
