@@ -13,8 +13,9 @@ import pytest
 from evogym_probes import PADDED, YARD, yard_with_robot
 
 import voxgym
-from voxgym.adapters import evogym
+from voxgym.adapters import evogym, forks
 from voxgym.adapters.evogym import BenchmarkBase, EvoGymBase, EvoSim, EvoViewer, EvoWorld, WorldObject, utils
+from voxgym.adapters.evogym.engine import Engine
 from voxgym.render.voxel_view import COLORS, EDGE, SKY
 
 pytestmark = pytest.mark.xdist_group("evogym")
@@ -128,6 +129,23 @@ def test_a_worker_that_is_forked_after_a_step_can_step(sim):
     theirs.close()
     assert ours.recv() == play()
     worker.join()
+
+
+def test_a_forked_workers_stand_in_loads_a_scene_only_once(sim, monkeypatch):
+    sent, loads, load = [], [], Engine._load_and_advance
+
+    def call(function, *arguments):
+        sent.append(len(pickle.dumps(arguments)))
+        with monkeypatch.context() as in_stand_in:
+            in_stand_in.setattr(forks, "generation", 0)
+            return function(*arguments)
+
+    monkeypatch.setattr(Engine, "_load_and_advance", lambda *given: loads.append(1) or load(*given))
+    monkeypatch.setattr(forks, "stand_in", lambda: SimpleNamespace(call=call))
+    monkeypatch.setattr(forks, "generation", 1)
+    assert [sim.step() for _ in range(3)] == [False] * 3
+    assert (len(sent), len(loads)) == (3, 1)
+    assert max(sent) < 20_000
 
 
 def test_the_viewer_draws_the_place_and_size_that_it_is_told(sim):

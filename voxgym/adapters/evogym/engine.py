@@ -1,8 +1,11 @@
 """Steps one scene on the CPU for a Python loop, where passing each array apart would cost as much again."""
 
+import pickle
 import sys
+import zlib
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import jax
@@ -20,27 +23,42 @@ _MOST_PACKED_BYTES = 2**12  # of a constant, since each step unpacks it
 
 
 class Engine:
-    """Makes no JAX array before its first step. A copy can be sent to the stand-in of a forked worker."""
+    """Makes no JAX array before its first step. In a forked worker, a copy in the stand-in does the work."""
 
     def __init__(self, scene: Scene, physics: Physics) -> None:
         self._constants = scene, physics
         self._step: Callable[[Motion, Floats], Outcome] | None = None
 
     def advance(self, motion: Motion, action: Floats) -> Outcome:
+        if forks.generation:
+            return forks.stand_in().call(_advance_copy, self._zipped, motion, action)
         with jax.enable_x64(action.dtype == np.float64):
-            if self._step is None or forks.generation:
+            if self._step is None:
                 return forks.on_host(self._load_and_advance, motion, action)
             return self._step(motion, action)  # Once it is compiled, `on_host` would only add time.
 
     def _load_and_advance(self, motion: Motion, action: Floats) -> Outcome:
-        with jax.enable_x64(action.dtype == np.float64):
-            # With room for two actions a voxel, all bodies of one size share the program.
-            padded = np.ones(2 * len(self._constants[0].body.types), action.dtype)
-            self._step = _program(Shapes.of(self._constants), Shapes.of((motion, padded))).of(self._constants)
-            return self._step(motion, action)
+        # With room for two actions a voxel, all bodies of one size share the program.
+        padded = np.ones(2 * len(self._constants[0].body.types), action.dtype)
+        self._step = _program(Shapes.of(self._constants), Shapes.of((motion, padded))).of(self._constants)
+        return self._step(motion, action)
+
+    @cached_property
+    def _zipped(self) -> bytes:
+        """Short enough to send with every step, so that a new stand-in needs no introduction."""
+        return zlib.compress(pickle.dumps(self._constants))
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_step": None}
+
+
+@SharedCache
+def _copy(zipped: bytes) -> Engine:
+    return Engine(*pickle.loads(zlib.decompress(zipped)))
+
+
+def _advance_copy(zipped: bytes, motion: Motion, action: Floats) -> Outcome:
+    return _copy(zipped).advance(motion, action)
 
 
 @dataclass(frozen=True)
