@@ -14,7 +14,8 @@ from voxgym import parallel
 from voxgym.adapters.seeding import first_key
 from voxgym.core import checks, draws
 from voxgym.core.settings import own_settings
-from voxgym.envs.base import MAX_ENVS, AnyEnvironment, step_key
+from voxgym.envs.base import MAX_ENVS, AnyEnvironment
+from voxgym.envs.functions import step_key
 from voxgym.envs.gridworld.env import GridEnv
 from voxgym.envs.voxel.user_world import VoxelWorld
 from voxgym.envs.world_choice import WorldChoice

@@ -11,7 +11,7 @@ from compilations import compilations
 
 import voxgym
 from voxgym.adapters.programs import programs
-from voxgym.envs import base
+from voxgym.envs.functions import shared_functions
 
 EMPTY, WALKER = "MiniGrid-Empty-5x5-v0", "voxgym/Walker-v0"
 KEY = np.zeros(2, np.uint32)
@@ -83,7 +83,7 @@ def test_programs_are_kept_while_in_use_and_then_freed(interface, monkeypatch):
             env.reset()
         return env
 
-    for cache in (programs, base._shared_functions):
+    for cache in (programs, shared_functions):
         monkeypatch.setattr(cache, "size", 0)
     before, _kept = executables()
     first, second = start(21), start(22)

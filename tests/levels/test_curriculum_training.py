@@ -12,9 +12,10 @@ import voxgym
 from voxgym import EvoWorld
 from voxgym.cli import main
 from voxgym.core.tracing import pytree
-from voxgym.envs.base import Environment, Params, State
+from voxgym.envs.base import Environment
 from voxgym.envs.gridworld.solver import solve
 from voxgym.envs.spaces import Discrete
+from voxgym.envs.state import Params, State
 from voxgym.train import checkpoints, folder
 from voxgym.train.defaults import default_config
 from voxgym.train.trainer import Trainer

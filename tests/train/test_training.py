@@ -16,9 +16,9 @@ from training_helpers import Treadmill, files_in, run, table
 import voxgym
 from voxgym import parallel
 from voxgym.core.tracing import pytree
-from voxgym.envs.base import Params, State
 from voxgym.envs.gridworld import cells
 from voxgym.envs.spaces import Discrete
+from voxgym.envs.state import Params, State
 from voxgym.extras import needs_extra
 from voxgym.train import checkpoints, ppo
 from voxgym.train import run as training

@@ -6,8 +6,9 @@ import numpy as np
 from click.testing import CliRunner
 
 from voxgym.cli import main
-from voxgym.envs.base import Environment, Params, State
+from voxgym.envs.base import Environment
 from voxgym.envs.spaces import Box
+from voxgym.envs.state import Params, State
 
 FIXTURES = Path(__file__).parent / "fixtures"
 

@@ -17,8 +17,9 @@ from voxgym.adapters.gymnasium_spaces import Converter, converter
 from voxgym.adapters.rendering import Renderer
 from voxgym.adapters.runner import Runner, Setup, start_runner
 from voxgym.adapters.seeding import WatchedGenerator
-from voxgym.envs.base import AnyEnvironment, same_shapes
+from voxgym.envs.base import AnyEnvironment
 from voxgym.envs.spaces import Space
+from voxgym.envs.state import same_shapes
 from voxgym.envs.voxel.env import VoxelEnv
 from voxgym.worlds import fields
 from voxgym.worlds.limits import MAX_STEPS

@@ -1,27 +1,25 @@
-"""The functional contract, with gymnax's signatures. Resetting and stepping are written here, once."""
+"""The functional contract, with gymnax's signatures."""
 
 import copy
 import dataclasses
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar, Self, dataclass_transform
 
 import jax
-import jax.numpy as jnp
 import numpy as np
-from jax import Array, lax
+from jax import Array
 from jax.typing import ArrayLike
 from numpy.typing import NDArray
 
-from voxgym.core.caches import SharedCache
-from voxgym.core.display import Pictured, short_repr
-from voxgym.core.draws import check_key, raw, split, subkey
+from voxgym.core.draws import check_key, raw
 from voxgym.core.settings import own_settings
-from voxgym.core.tracing import Record, pytree
 from voxgym.envs.autoreset import restart_where
-from voxgym.envs.spaces import Box, Discrete, Space, shaped_action
+from voxgym.envs.functions import Functions, shared_functions
+from voxgym.envs.spaces import Box, Discrete, Space
+from voxgym.envs.state import Params, State
 from voxgym.worlds import EvoWorld, fields
 from voxgym.worlds.playable import WorldLike
 
@@ -32,54 +30,6 @@ _NOT_COPIED = ("program", "_cache_key", "_last_functions")
 
 Observation = Any
 Info = dict[str, Any]
-
-
-@pytree
-class State(Record, Pictured):
-    """One episode at one moment. A *level* is the state in which an episode starts."""
-
-    step_count: Array  # i32[], steps since the reset
-    # bool[], only in the states of the gymnax adapter and of a vector env
-    terminated: Array | None = dataclasses.field(default=None, kw_only=True)
-
-    keeps_repr = True
-    __repr__ = short_repr
-
-    @property
-    def time(self) -> Array:
-        """gymnax's name for `step_count`."""
-        return self.step_count
-
-    def replace(self, **changes: Any) -> Self:
-        """A copy with some fields changed."""
-        if "time" in changes:
-            changes["step_count"] = changes.pop("time")
-        return dataclasses.replace(self, **changes)
-
-    def plain(self) -> Self:
-        """The state without `terminated`, as tasks see it and the pure functions' `reset` gives it."""
-        return self.replace(terminated=None)
-
-
-@pytree
-class Params(Record):
-    """A compiled world. Its arrays are NumPy's, so making one touches no device."""
-
-    max_steps_in_episode: int
-
-    keeps_repr = True
-    __repr__ = short_repr
-
-
-def same_shapes[T](params: T, like: T) -> T:
-    """Returns `params`, if it can take the place of `like` in a compiled program."""
-    if _shapes(params) != _shapes(like):
-        raise ValueError("the new params must have the shapes of the old ones")
-    return params
-
-
-def _shapes(tree: Any) -> Any:
-    return jax.tree.structure(tree), list(map(np.shape, jax.tree.leaves(tree)))
 
 
 @dataclass_transform(frozen_default=True, kw_only_default=True, field_specifiers=(dataclasses.field,))
@@ -318,9 +268,9 @@ class Environment[StateT: State, ParamsT: Params](ABC):
         functions = vars(self)["_last_functions"] = self._functions(params)
         return getattr(functions, name)(key, *arguments, params)
 
-    def _functions(self, params: ParamsT) -> _Functions:
+    def _functions(self, params: ParamsT) -> Functions:
         leaves, structure = jax.tree.flatten(params)
-        return _shared_functions(self._cache_key, structure, *(getattr(leaf, "shape", ()) for leaf in leaves))
+        return shared_functions(self._cache_key, structure, *(getattr(leaf, "shape", ()) for leaf in leaves))
 
     @cached_property
     def _cache_key(self) -> Self:
@@ -329,100 +279,3 @@ class Environment[StateT: State, ParamsT: Params](ABC):
 
 
 AnyEnvironment = Environment[Any, Any]
-
-
-class _Functions:
-    """One environment's compiled functions, for params of one shape. Dropping this frees their programs."""
-
-    def __init__(self, env: AnyEnvironment, *shapes: Hashable) -> None:
-        def compiled(function: Callable[..., Any], *fixed: Any) -> Callable[..., Any]:
-            @own_settings()
-            def bound(*arguments: Any) -> Any:
-                return function(env, *fixed, *arguments)
-
-            bound.__name__ = function.__name__
-            return jax.jit(bound)
-
-        self.sample_level = compiled(_sample_level)
-        self.reset_to_level = compiled(_reset_to_given_level)
-        self.mutate_level = compiled(_mutate_level)
-        self.reset = compiled(_reset, self.sample_level)
-        self.step_env = compiled(_step_env)
-        self.step = compiled(_step, self.step_env)
-
-
-_shared_functions = SharedCache(_Functions)
-
-
-def step_key(key: Array) -> Array:
-    """The half of a step's key that `advance` gets. The other half is for a reset."""
-    return split(key)[1]
-
-
-def _sample_level(env: AnyEnvironment, key: Array, params: Params) -> Any:
-    return env.start(split(key)[0], params)
-
-
-def _reset_to_level(env: AnyEnvironment, level: State, params: Params) -> Any:
-    return env.get_obs(level, params), level
-
-
-def _reset(env: AnyEnvironment, sample_level: Callable[..., Any], key: Array, params: Params) -> Any:
-    return _reset_to_level(env, sample_level(raw(key), params), params)
-
-
-def _reset_to_given_level(env: AnyEnvironment, key: Array, level: State, params: Params) -> Any:
-    return _reset_to_level(env, _in_form_of(level, _own_level(env, key, level, params)), params)
-
-
-def _in_form_of(given: State, state: State, terminated: ArrayLike = False) -> Any:
-    """`state`, with `terminated` only if `given` has it, since a `scan` must keep its form."""
-    return state if given.terminated is None else state.replace(terminated=jnp.asarray(terminated, bool))
-
-
-def _own_level(env: AnyEnvironment, key: Array, level: Any, params: Params) -> Any:
-    """Returns the plain `level`, if it has the form of the environment's own."""
-    level = level.plain() if isinstance(level, State) else level
-    if _shapes(level) != _shapes(jax.eval_shape(env.sample_level, raw(key), params)):
-        raise ValueError(
-            "this is not one level of this task with these keywords; use jax.vmap for a batch of levels, "
-            "and level_from_world for a world"
-        )
-    return level
-
-
-def _mutate_level(env: AnyEnvironment, key: Array, level: State, edits: Array, params: Params) -> Any:
-    def edit(number: Array, level: State) -> Any:
-        return env.edit_level(subkey(key, number), level, params)
-
-    return _in_form_of(level, lax.fori_loop(0, edits, edit, _own_level(env, key, level, params)))
-
-
-def _step_env(env: AnyEnvironment, key: Array, state: State, action: ArrayLike, params: Params) -> Any:
-    action = shaped_action(jnp.asarray(action), env.action_space(params).shape)
-    after, reward, terminated, info = env.advance(step_key(key), state.plain(), action, params)
-    return env.get_obs(after, params), _in_form_of(state, after, terminated), reward, terminated, info
-
-
-def _step(
-    env: AnyEnvironment,
-    step_env: Callable[..., Any],
-    key: Array,
-    given: State,
-    action: ArrayLike,
-    level: State | None,
-    params: Params,
-) -> Any:
-    # One key serves both, since `_sample_level` and `_step_env` each use their own half of it.
-    final_observation, state, reward, terminated, info = step_env(key, given.plain(), action, params)
-    truncated = env.is_truncated(state, params)
-    finished = terminated | truncated
-    if level is None:
-        state = env.restart_where(finished, key, state, params)
-    else:
-        level = _own_level(env, key, level, params)
-        state = restart_where(
-            finished, state, lambda level: level, level, chunk_share=env.restart_chunk_share
-        )
-    info |= {"final_observation": final_observation, "terminated": terminated, "truncated": truncated}
-    return env.get_obs(state, params), _in_form_of(given, state), reward, terminated, truncated, info

@@ -14,9 +14,9 @@ from voxgym.core.batching import with_batch_axis, with_batch_rule
 from voxgym.core.platforms import Schedule, scheduled
 from voxgym.core.tracing import MAY_BE_EMPTY, pytree
 from voxgym.envs.autoreset import overwrite_if, select
-from voxgym.envs.base import Params, State
 from voxgym.envs.gridworld.kinds import NO_KINDS, Kinds
 from voxgym.envs.gridworld.memory import Memory, updated
+from voxgym.envs.state import Params, State
 
 _IN_BOUNDS = {"mode": "promise_in_bounds", "wrap_negative_indices": False}
 _ARRAYS_OF_CELLS = ("cells", "carrying", "scattered")

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from jax import Array
 
 from voxgym.core.tracing import pytree
-from voxgym.envs.base import Params, State
+from voxgym.envs.state import Params, State
 from voxgym.softbody import Motion, Physics, Scene
 from voxgym.softbody.sensors import Reading
 

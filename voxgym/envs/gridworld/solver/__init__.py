@@ -7,7 +7,7 @@ import numpy as np
 from jax import Array
 
 from voxgym.core.settings import own_settings
-from voxgym.envs.base import step_key
+from voxgym.envs.functions import step_key
 from voxgym.envs.gridworld.babyai.verifier import has_instruction
 from voxgym.envs.gridworld.env import GridEnv
 from voxgym.envs.gridworld.export import Snapshot
