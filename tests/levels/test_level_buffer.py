@@ -43,6 +43,7 @@ def test_replay_odds_mix_rank_and_staleness():
     np.testing.assert_allclose(odds(1.0, 0.0), by_rank, rtol=1e-6)
     np.testing.assert_allclose(odds(0.5, 0.0), squared, rtol=1e-6)
     np.testing.assert_allclose(odds(1.0, 1.0), by_age, atol=1e-7)
+    np.testing.assert_array_equal(held.odds(0.0, 0.0), [0, 1, 0, 0])
     np.testing.assert_allclose(odds(0.5, 0.3), 0.7 * squared + 0.3 * by_age, rtol=1e-6)
 
     drawn = jax.jit(lambda key: held.sample(key, 20_000, 0.5, 0.3))(jax.random.key(0))

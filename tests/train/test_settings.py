@@ -11,6 +11,7 @@ from training_helpers import run
 
 import voxgym
 from voxgym.commands import settings
+from voxgym.commands.train import default_folder
 from voxgym.train import run as training
 from voxgym.train.defaults import chosen_settings, default_config
 from voxgym.train.ppo import Config
@@ -129,3 +130,10 @@ def test_the_manual_lists_every_setting():
     page = "".join((docs / name).read_text(encoding="utf-8") for name in ("training.md", "curricula.md"))
     listed = re.findall(r"^\| `(\w+)` \|", page, re.MULTILINE)
     assert {field.name for field in dataclasses.fields(Config)} - set(listed) == set()
+
+
+def test_the_default_folder_can_be_made_when_every_setting_is_given(tmp_path):
+    names = [field.name for field in dataclasses.fields(Config)]
+    folder = tmp_path / default_folder("MiniGrid-Dynamic-Obstacles-Random-6x6-v0", 3, names)
+    folder.mkdir(parents=True)
+    assert folder.name.endswith("-seed3")

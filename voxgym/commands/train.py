@@ -11,10 +11,12 @@ from voxgym import parallel, registry
 from voxgym.commands.cache import traces_folder
 from voxgym.commands.targets import resolve, takes_target
 
+_LONGEST_NAME = 200  # Most file systems allow 255 bytes.
+
 
 def default_folder(target: str, seed: int, settings: Iterable[str] = ()) -> str:
     name = re.sub(r"[^\w.-]+", "-", Path(target).name.removesuffix(".json").removesuffix(".txt"))
-    return f"runs/{'-'.join([name, *sorted(settings)])}-seed{seed}"
+    return f"runs/{'-'.join([name, *sorted(settings)])[:_LONGEST_NAME]}-seed{seed}"
 
 
 @click.command()

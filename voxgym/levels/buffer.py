@@ -77,7 +77,8 @@ class LevelBuffer(Record):
             return jnp.where(weights.any(), weights / weights.sum(), in_use / jnp.maximum(self.size, 1))
 
         ranks = jnp.zeros(self.capacity, jnp.float32).at[self.ranking()].set(slots.astype(jnp.float32) + 1)
-        by_rank, by_age = shares(ranks ** (-1 / temperature)), shares(self.clock - self.last_played)
+        by_rank = shares(ranks ** jnp.divide(-1, temperature))  # At 0, only the best level has a share.
+        by_age = shares(self.clock - self.last_played)
         return (by_rank + staleness * (by_age - by_rank)).astype(jnp.float32)
 
     def sample(
