@@ -69,6 +69,8 @@ class Packing(NamedTuple):
             if at is None:
                 apart.append(leaf)
             else:
+                # Fused with the flattening, a batch of images would be computed anew for each byte.
+                leaf = stored(leaf) if like.ndim > 3 else leaf
                 pieces += (
                     jnp.ravel(leaf).astype(like.dtype).view(jnp.uint8),
                     jnp.zeros(_padding(like), jnp.uint8),
