@@ -42,6 +42,10 @@ class CallForm(NamedTuple):
         return self.params, self.request, self.episodes
 
     @property
+    def row_size(self) -> int:
+        return sum(packing.size for packing in self.inputs)
+
+    @property
     def is_on_cpu(self) -> bool:
         devices: set[Any] = self.shared.device_set
         return all(device.platform == "cpu" for device in devices)
@@ -147,7 +151,7 @@ def _mesh(env: AnyEnvironment, count: int, accelerator: Any) -> Mesh:
 def _one_kernel(play: Callable[..., Any], form: CallForm, output: Packing) -> Program:
     """It is compiled at once, since a worker that is forked after a reset can run it, but not compile it."""
     kernel = jax_internals.as_one_kernel(lambda row: _call_packed(play, form, output, row, (), (), ())[0])
-    row = jax.ShapeDtypeStruct((sum(packing.size for packing in form.inputs),), np.uint8)
+    row = jax.ShapeDtypeStruct((form.row_size,), np.uint8)
     call = jax.jit(kernel, in_shardings=form.shared)
     compiled = call.lower(row).compile()  # `call` finds the same program in JAX's cache, and is quicker.
     return Program(
@@ -162,9 +166,7 @@ def _is_small_voxel_world(env: AnyEnvironment, params: Shapes) -> bool:
 
 def _short_call(call_packed: Callable[..., Any], form: CallForm, output: Packing) -> Program:
     """It is compiled at its first call, so that an env that is only reset or drawn does not wait for it."""
-    row = jax.ShapeDtypeStruct(
-        (sum(packing.size for packing in form.inputs),), np.uint8, sharding=form.shared
-    )
+    row = jax.ShapeDtypeStruct((form.row_size,), np.uint8, sharding=form.shared)
     shapes = row, *(packing.apart for packing in form.inputs)
     compiled = cache(partial(jax_internals.compiled_for_short_calls, call_packed, *shapes))
     return Program(lambda *arguments: compiled()(*arguments), output)
